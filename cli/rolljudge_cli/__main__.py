@@ -1,0 +1,3 @@
+from rolljudge_cli.main import main
+
+main()

@@ -1,0 +1,68 @@
+"""Turns fields of `Settings` into a command's flags, so that each setting is declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_origin
+
+import typer
+from pydantic import ValidationError
+
+from rolljudge.errors import InvalidInput, describe_problems
+from rolljudge.settings import Settings
+
+SANDBOX = ("sandbox", "sandbox_image", "runs_per_container", "sandbox_concurrency")
+JUDGE = ("judge", "judge_model", "judge_base_url", "judge_concurrency", "judge_timeout")
+JUDGE_CAPS = ("judge_max_in_flight", "judge_requests_per_minute", "judge_tokens_per_day")
+WEBHOOK = ("webhook_allow", "webhook_concurrency")
+STORE = ("redis_url", "retention", "envs", "log_level")
+API = ("host", "port", "no_auth", "tasks", "default_env", "step_deadline", "max_queue_depth")
+
+Command = Callable[..., None]
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Give a command these settings as flags, and pass it the result as `settings`."""
+    names = tuple(dict.fromkeys(names))
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: value for name in names if (value := arguments.pop(name)) not in (None, [])}
+            command(settings=_read_settings(given), **arguments)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
+        parameters = [*own, *map(_flag, names)]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def _read_settings(given: dict[str, Any]) -> Settings:
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        raise InvalidInput(
+            "invalid_setting", f"Invalid setting: {describe_problems(error.errors())}"
+        ) from None
+
+
+def _flag(name: str) -> inspect.Parameter:
+    field = Settings.model_fields[name]
+    kind: Any = str | None
+    if field.annotation is bool:
+        kind = bool | None
+    elif get_origin(field.annotation) is tuple:
+        kind = list[str] | None
+    has_plain_default = field.default_factory is None and field.default not in (None, (), False)
+    option = typer.Option(
+        "--" + name.replace("_", "-"),
+        help=f"{field.description} Default: {field.default}." if has_plain_default else field.description,
+        metavar=None if field.annotation is bool else name.rpartition("_")[2].upper(),
+        show_default=False,
+    )
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )

@@ -1,0 +1,1 @@
+"""Rewards that a training run can trust."""

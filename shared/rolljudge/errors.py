@@ -1,0 +1,90 @@
+"""Errors that reach a user. Each has a stable code, and a message that gives cause and remedy."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+_PROBLEMS_SHOWN = 5
+_MESSAGE_CHARS = 2000
+
+
+class RolljudgeError(Exception):
+    status = 500
+
+    def __init__(self, code: str, message: str) -> None:
+        # A message may quote input, which can be long or hold lone surrogates.
+        message = message[:_MESSAGE_CHARS].encode(errors="backslashreplace").decode()
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Unauthorized(RolljudgeError):
+    status = 401
+
+
+class Forbidden(RolljudgeError):
+    status = 403
+
+
+class NotFound(RolljudgeError):
+    status = 404
+
+
+class Conflict(RolljudgeError):
+    status = 409
+
+
+class TooLarge(RolljudgeError):
+    status = 413
+
+
+class InvalidInput(RolljudgeError):
+    status = 422
+
+
+class Overloaded(RolljudgeError):
+    status = 429
+
+
+class Unavailable(RolljudgeError):
+    status = 503
+
+
+class WorkFailed(RolljudgeError):
+    """Our side could not do the work, and trying again will not help. The step fails with no reward."""
+
+
+class RetryLater(RolljudgeError):
+    """Our side could not do the work now. The step goes back to its queue until its deadline."""
+
+    def __init__(self, code: str, message: str, seconds: float = 1.0) -> None:
+        super().__init__(code, message)
+        self.seconds = seconds
+
+
+def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
+    """Word pydantic's findings on one line, without echoing the input."""
+    lines = []
+    for problem in problems:
+        field = ".".join(str(part) for part in problem["loc"])
+        reason = problem["msg"].removeprefix("Value error, ")
+        lines.append(f"{field}: {reason}" if field else reason)
+    unshown = len(lines) - _PROBLEMS_SHOWN
+    return "; ".join(lines[:_PROBLEMS_SHOWN]) + (f"; and {unshown} more" if unshown > 0 else "")
+
+
+def validate(model: type[ModelT], value: object, what: str) -> ModelT:
+    """Read `value` as `model`, or raise `invalid_<what>` naming each field at fault."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise InvalidInput(
+            f"invalid_{what}", f"Invalid {what}: {describe_problems(error.errors())}"
+        ) from None

@@ -1,0 +1,56 @@
+"""Finds environments: the built-in ones, installed entry points, and `module:Class` names."""
+
+import pkgutil
+import re
+from collections.abc import Iterable, Iterator
+from importlib.metadata import entry_points
+
+from rolljudge.environment import AnyEnvironment, Environment
+from rolljudge.errors import InvalidInput, NotFound
+
+BUILT_IN = (
+    "rolljudge.envs.code_debug:CodeDebug",
+    "rolljudge.envs.debate:Debate",
+    "rolljudge.envs.refinement:Refinement",
+)
+_REQUIRED = ("name", "task_model", "state_model", "action_model", "observation_model")
+
+
+class Registry:
+    def __init__(self, envs: Iterable[AnyEnvironment]) -> None:
+        self._envs: dict[str, AnyEnvironment] = {}
+        for env in envs:
+            if self._envs.setdefault(env.name, env) is not env:
+                raise InvalidInput("invalid_env", f"Two environments are named {env.name!r}. Rename one.")
+
+    def __iter__(self) -> Iterator[AnyEnvironment]:
+        return iter(self._envs.values())
+
+    def __getitem__(self, name: str) -> AnyEnvironment:
+        if name not in self._envs:
+            known = ", ".join(self._envs)
+            raise NotFound("unknown_env", f"There is no environment {name!r}. Choose from: {known}.")
+        return self._envs[name]
+
+
+def load_registry(extra: Iterable[str] = ()) -> Registry:
+    installed = [point.value for point in entry_points(group="rolljudge.envs")]
+    return Registry(_load(reference) for reference in dict.fromkeys([*BUILT_IN, *installed, *extra]))
+
+
+def _load(reference: str) -> AnyEnvironment:
+    try:
+        env = pkgutil.resolve_name(reference)()
+    except Exception as error:
+        raise InvalidInput(
+            "invalid_env", f"Cannot load the environment {reference!r} (write it as module:Class): {error!r}"
+        ) from error
+    if not isinstance(env, Environment):
+        raise InvalidInput("invalid_env", f"{reference} must subclass rolljudge.Environment.")
+    if missing := [name for name in _REQUIRED if not hasattr(env, name)]:
+        raise InvalidInput("invalid_env", f"{reference} must set {', '.join(missing)}.")
+    if not re.fullmatch(r"[A-Za-z][\w-]*", env.name, re.ASCII):
+        raise InvalidInput(
+            "invalid_env", f"{reference}: a name is letters, digits, '_' and '-', as it is in URLs."
+        )
+    return env

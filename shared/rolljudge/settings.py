@@ -1,0 +1,115 @@
+"""Every setting. Each is a `ROLLJUDGE_` variable and, secrets aside, a flag."""
+
+import os
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+T = TypeVar("T")
+
+
+def _split_commas(value: Any) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    return [part.strip() for text in texts for part in str(text).split(",") if part.strip()]
+
+
+def _split_secrets(value: Any) -> Any:
+    return _split_commas(value) if isinstance(value, str) else value
+
+
+def _read_networks(value: Any) -> list[Any]:
+    return [ip_network(text, strict=False) for text in _split_commas(value)]
+
+
+Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split_commas)]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ROLLJUDGE_",
+        env_ignore_empty=True,
+        frozen=True,
+        use_attribute_docstrings=True,
+        populate_by_name=True,
+        allow_inf_nan=False,
+    )
+
+    host: str = "127.0.0.1"
+    """Address to listen on."""
+    port: int = Field(8000, ge=1, le=65535)
+    """Port to listen on."""
+    no_auth: bool = False
+    """Listen beyond loopback with no API key."""
+    url: str | None = None
+    """The server that a client command talks to."""
+    data_dir: Path = Path(".rolljudge")
+    """Where the private Redis keeps its data."""
+    redis_url: str | None = None
+    """redis://, rediss://, unix:// or sentinel:// URL."""
+    tasks: Listed[str] = ()
+    """Task files or folders, each PATH or ENV=PATH."""
+    envs: Listed[str] = ()
+    """Your own environments, each module:Class."""
+    default_env: str = "code_debug"
+    """The environment at the root OpenEnv routes."""
+    step_deadline: float = Field(900, gt=0)
+    """Seconds after which a step that cannot be scored fails."""
+    retention: int = Field(86_400, ge=1)
+    """Seconds that finished records and idle episodes are kept."""
+    max_queue_depth: int = Field(1_000_000, ge=1)
+    """Waiting steps in one queue past which submissions get 429."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """At debug, every step is logged."""
+
+    sandbox: Literal["auto", "docker", "process", "none"] = "auto"
+    """How code is isolated. auto takes Docker where an engine answers; none serves no code."""
+    sandbox_image: str = "python:3.12-slim"
+    """Any image with python3 on its PATH."""
+    runs_per_container: int = Field(1, ge=1)
+    """Submissions that one container serves in turn. Raise it for training throughput."""
+    sandbox_concurrency: int = Field(default_factory=_cores, ge=1)
+    """Submissions that one sandbox worker runs at once. Default: one for each core."""
+
+    judge: Literal["anthropic", "openai", "offline"] | None = None
+    """The judge. Default: anthropic where ANTHROPIC_API_KEY is set, else none."""
+    judge_model: str | None = None
+    """The judge's model. Required with openai."""
+    judge_base_url: str | None = None
+    """The judge's server."""
+    judge_concurrency: int = Field(200, ge=1)
+    """Steps that one judge worker holds at once."""
+    judge_timeout: float = Field(60, gt=0)
+    """Seconds to wait for one reply."""
+    judge_max_in_flight: int | None = Field(None, ge=1)
+    """Cap on calls in flight, over all workers."""
+    judge_requests_per_minute: int | None = Field(None, ge=1)
+    """Cap on calls a minute, over all workers."""
+    judge_tokens_per_day: int | None = Field(None, ge=1)
+    """Cap on tokens in a UTC day, over all workers."""
+
+    webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_read_networks)] = ()
+    """Private or loopback networks that webhooks may reach, such as 10.0.0.0/8."""
+    webhook_concurrency: int = Field(64, ge=1)
+    """Deliveries that one webhook worker makes at once."""
+
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    """The key for the anthropic judge."""
+    judge_api_key: SecretStr | None = None
+    """The key for either judge. It goes before ANTHROPIC_API_KEY."""
+    api_keys: Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split_secrets)] = ()
+    """Bearer keys that the API accepts, separated by commas."""
+    api_key: SecretStr | None = None
+    """The key that a client sends."""
+    webhook_secret: SecretStr | None = None
+    """Signs webhooks: whsec_ and then base64."""
+
+    @property
+    def chosen_judge(self) -> Literal["anthropic", "openai", "offline"] | None:
+        return self.judge or ("anthropic" if self.anthropic_api_key else None)

@@ -1,0 +1,1 @@
+"""All Redis access. `lua/common.lua` has the map of keys."""

@@ -1,0 +1,113 @@
+"""Work for the sandbox."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from rolljudge.frozen import Frozen, Record
+from rolljudge.work.base import Work, Working, WorkResult
+
+VerdictStatus: TypeAlias = Literal[
+    "passed",
+    "failed",
+    "error",
+    "syntax_error",
+    "crashed",
+    "time_limit",
+    "memory_limit",
+    "recursion_limit",
+    "process_limit",
+    "output_limit",
+    "not_run",
+]
+
+
+class CodeTest(Frozen):
+    """Either `code` that calls the submission, or `stdin` and `stdout` for the submission as a program."""
+
+    description: str = ""
+    code: str | None = None
+    """Statements that must not raise. Any `test_*` functions that they define are then called."""
+    stdin: str | None = None
+    stdout: str | None = None
+    float_tolerance: float | None = Field(None, ge=0)
+    """For `stdout`: how far a printed float may be from the expected one."""
+    hidden: bool = False
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if (self.code is None) == (self.stdout is None) or (self.code is not None and self.stdin is not None):
+            raise ValueError("a test has either `code`, or `stdout` with an optional `stdin`")
+        return self
+
+
+class Verdict(Record):
+    status: VerdictStatus
+    message: str = ""
+    expected: str | None = None
+    actual: str | None = None
+
+
+class RunReport(WorkResult):
+    verdicts: tuple[Verdict, ...]
+    """One for each test, in order."""
+
+    def tallies(self) -> Mapping[str, int]:
+        return Counter(f"verdicts:{verdict.status}" for verdict in self.verdicts)
+
+
+class Run(Work):
+    """Run `tests` against `code`. Only `entry_points` resolve to the submission; the rest comes from `setup`."""
+
+    queue = "sandbox"
+    result_model = RunReport
+
+    code: str
+    tests: tuple[CodeTest, ...]
+    entry_points: tuple[str, ...] = ()
+    setup: str = ""
+    cpu_seconds: float = 2.0
+    """For each test."""
+    memory_mb: int = 256
+
+
+class ProgramOutput(WorkResult):
+    status: Literal["finished", "time_limit", "memory_limit", "output_limit"]
+    return_code: int | None
+    stdout: str
+    stderr: str
+    seconds: float
+
+
+class Execute(Work):
+    """Run `code` as a program and report what it printed. It controls all of that, so this is not a test."""
+
+    queue = "sandbox"
+    result_model = ProgramOutput
+
+    code: str
+    stdin: str = ""
+    cpu_seconds: float = 10.0
+    memory_mb: int = 1024
+
+
+def run(
+    code: str,
+    tests: tuple[CodeTest, ...],
+    *,
+    entry_points: tuple[str, ...] = (),
+    setup: str = "",
+    cpu_seconds: float = 2.0,
+    memory_mb: int = 256,
+) -> Working[RunReport]:
+    report: RunReport = yield Run(
+        code=code,
+        tests=tests,
+        entry_points=entry_points,
+        setup=setup,
+        cpu_seconds=cpu_seconds,
+        memory_mb=memory_mb,
+    )
+    return report

@@ -1,0 +1,68 @@
+import os
+import subprocess
+import tempfile
+
+import docker
+import pytest
+import redis
+from hypothesis import settings
+
+from rolljudge.settings import Settings
+from tests.support.needs import missing
+from tests.support.waiting import wait_until
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may reach a real model or inherit a developer's settings.
+for name in list(os.environ):
+    is_ours = name.startswith("ROLLJUDGE_") and not name.startswith(
+        ("ROLLJUDGE_TEST_", "ROLLJUDGE_SANDBOX_IMAGE")
+    )
+    if is_ours or name.startswith(("ANTHROPIC_", "OPENAI_")):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def docker_client():
+    """A real engine that has the sandbox image."""
+    image = Settings().sandbox_image
+    try:
+        client = docker.from_env()
+        client.images.get(image)
+    except docker.errors.DockerException as error:
+        reason = f"needs a Docker engine with the image {image} (see scripts/test-engine): {error}"
+        if os.environ.get("ROLLJUDGE_TEST_NO_ENGINE"):
+            pytest.skip(reason)
+        missing(reason)
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def redis_url():
+    """An empty Redis of the test's own."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            "redis-server",
+            "--port",
+            "0",
+            "--unixsocket",
+            f"{folder}/s",
+            "--dir",
+            folder,
+            "--save",
+            "",
+        ]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+            url = f"unix://{folder}/s"
+
+            def answers():
+                try:
+                    return redis.Redis.from_url(url).ping()
+                except redis.ConnectionError:
+                    return False
+
+            wait_until(answers, what="Redis")
+            yield url
+            server.terminate()

@@ -1,0 +1,22 @@
+"""What a test needs from the machine. A missing part skips on a laptop and fails in CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+REPO = Path(__file__).resolve().parents[2]
+
+
+def missing(reason):
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def reference_path(relative):
+    """A public data set or case. These are not part of the project, so their absence always skips."""
+    path = Path(os.environ.get("ROLLJUDGE_TEST_REFERENCE", REPO.parent / "shared")) / relative
+    if not path.exists():
+        pytest.skip(f"{relative} is not in the reference folder; set ROLLJUDGE_TEST_REFERENCE")
+    return path
