@@ -7,6 +7,11 @@ from pydantic import BaseModel, ValidationError
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+NO_JUDGE = (
+    "No judge is configured. Set ANTHROPIC_API_KEY, or use --judge openai with --judge-base-url and "
+    "--judge-model, or --judge offline for a free stand-in."
+)
+
 _PROBLEMS_SHOWN = 5
 _MESSAGE_CHARS = 2000
 

@@ -1,0 +1,27 @@
+"""Gives every task an id, whatever form it came in."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+from rolljudge import limits
+from rolljudge.environment import AnyEnvironment, Task
+from rolljudge.errors import TooLarge
+from rolljudge.plain_json import checked_json
+
+
+def digest(text: str | bytes) -> str:
+    return sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:32]
+
+
+def read_task(env: AnyEnvironment, row: Mapping[str, Any]) -> Task:
+    """Raises `InvalidInput` or `TooLarge`."""
+    if len(checked_json(row, "task")) > limits.TASK_BYTES:
+        raise TooLarge("task_too_large", f"A task may take {limits.TASK_BYTES:,} bytes. Give it fewer tests.")
+    return with_id(env.read_task(row))
+
+
+def with_id(task: Task) -> Task:
+    if task.task_id:
+        return task
+    return task.model_copy(update={"task_id": f"task_{digest(task.model_dump_json())[:16]}"})
