@@ -1,0 +1,82 @@
+"""Turns files into tasks, each with its environment."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rolljudge.environment import AnyEnvironment, Task
+from rolljudge.errors import InvalidInput, RolljudgeError
+from rolljudge.files.reading import read_rows
+from rolljudge.files.rows import BadRow, Row
+from rolljudge.registry import Registry
+from rolljudge.tasks import read_task
+
+_Source = tuple[str, AnyEnvironment | None, Iterator[Row | BadRow]]
+
+
+@dataclass(frozen=True)
+class LoadedTask:
+    env: AnyEnvironment
+    task: Task
+    file: str
+    line: int
+
+
+def load_tasks(sources: Iterable[str], registry: Registry) -> Iterator[LoadedTask | BadRow]:
+    """Each source is PATH or ENV=PATH. A missing path or an unknown ENV raises before any row is read."""
+    return _load([_open(source, registry) for source in sources], registry)
+
+
+def _open(source: str, registry: Registry) -> _Source:
+    name, equals, path = source.partition("=")
+    # Data sets have folders such as `split=train`.
+    env = registry[name] if equals and "/" not in name and not Path(source).exists() else None
+    path = path if env else source
+    columns = {field for each in ([env] if env else registry) for field in each.task_model.model_fields}
+    return path, env, read_rows(path, columns)
+
+
+def _load(sources: list[_Source], registry: Registry) -> Iterator[LoadedTask | BadRow]:
+    seen: dict[tuple[str, str], tuple[str, int]] = {}
+    for path, named, rows in sources:
+        row = None
+        for row in rows:
+            loaded = row if isinstance(row, BadRow) else _read(row, named, registry)
+            if isinstance(loaded, LoadedTask):
+                key = (loaded.env.name, loaded.task.task_id)
+                if key in seen:
+                    cause = "the task id {!r} was already used at {}:{}. Give each task its own."
+                    loaded = BadRow(row.file, row.line, cause.format(key[1], *seen[key]), "duplicate_task")
+                seen.setdefault(key, (row.file, row.line))
+            yield loaded
+        if row is None:
+            yield BadRow(path, 1, "the file holds no task. A CSV file needs a header and a row below it.")
+
+
+def _read(row: Row, named: AnyEnvironment | None, registry: Registry) -> LoadedTask | BadRow:
+    fields = dict(row.fields)
+    try:
+        env = _choose_env(fields.pop("env", None), fields, named, registry)
+        return LoadedTask(env, read_task(env, fields), row.file, row.line)
+    except RolljudgeError as error:
+        return BadRow(row.file, row.line, error.message, error.code)
+
+
+def _choose_env(
+    stated: object, fields: dict[str, Any], named: AnyEnvironment | None, registry: Registry
+) -> AnyEnvironment:
+    if named and stated not in (None, named.name):
+        raise InvalidInput(
+            "invalid_task", f"the row is for {stated!r}, but the file was given for {named.name}"
+        )
+    if named or stated is not None:
+        return named or registry[str(stated)]
+    fitting = [env for env in registry if env.recognises(fields)]
+    if len(fitting) == 1:
+        return fitting[0]
+    fits = " and ".join(env.name for env in fitting) or "no environment"
+    raise InvalidInput(
+        "invalid_task",
+        f"a row with the fields {list(fields)[:12]} fits {fits}. Give the file as ENV=PATH, or add an `env` field.",
+    )
