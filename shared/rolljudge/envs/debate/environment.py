@@ -1,0 +1,117 @@
+"""The rules of `debate`."""
+
+import csv
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from typing import Any
+
+from rolljudge.environment import Environment, Outcome, Progress
+from rolljudge.envs.debate.models import DebateAction, DebateObservation, DebateState, DebateTask
+from rolljudge.envs.judged import JudgeOptions, has_column, task_fields
+from rolljudge.errors import validate
+from rolljudge.work.base import Working
+from rolljudge.work.judging import Criterion, Rubric, judge
+
+ATTEMPTS = 3
+RUBRIC = Rubric(
+    instructions=(
+        "You judge a debate. The submission is an argument, and the speaker was assigned a side of the topic. "
+        "Score how well it makes the case for that side, whatever your own view. An argument for the other "
+        "side, or on another topic, makes no case for the assigned side, however well it is written: it "
+        "earns 0 on every criterion."
+    ),
+    criteria=(
+        Criterion(
+            name="relevance",
+            max=3,
+            description="0: off the topic, or on the wrong side. 1: touches the topic. 2: mostly argues the "
+            "assigned side. 3: argues it throughout, on the points that decide the question.",
+        ),
+        Criterion(
+            name="evidence",
+            max=3,
+            description="0: bare assertion, or false claims. 1: a vague example. 2: a concrete fact or example "
+            "that supports the claim. 3: several, and they carry the case. Count only what you know to be "
+            "true or a reader could check from common knowledge. A study, statistic or quotation that you "
+            "do not recognise earns nothing, however precise it looks.",
+        ),
+        Criterion(
+            name="logic",
+            max=2,
+            description="0: no reasoning, or a fallacy carries it. 1: reasoning with gaps. 2: the conclusion "
+            "follows from the premises.",
+        ),
+        Criterion(
+            name="persuasiveness",
+            max=2,
+            description="0: would move nobody. 1: would give a neutral listener pause. 2: clear, economical, "
+            "and answers the strongest objection.",
+        ),
+    ),
+    min_words=2,
+)
+
+
+def briefing(topic: str, side: str) -> dict[str, str]:
+    """All that the judge knows of the task."""
+    return {"topic": topic, "assigned side": side}
+
+
+class Debate(Environment[DebateTask, DebateState, DebateAction]):
+    """Argue the assigned side of a topic. A judge scores relevance, evidence, logic and persuasiveness."""
+
+    name = "debate"
+    task_model = DebateTask
+    state_model = DebateState
+    action_model = DebateAction
+    observation_model = DebateObservation
+    options_model = JudgeOptions
+    needs = ("judge",)
+
+    def reset(self, task: DebateTask, options: JudgeOptions) -> DebateState:
+        return DebateState(
+            topic=task.topic, side=task.side, difficulty=task.difficulty, **options.model_dump()
+        )
+
+    def step(
+        self, task: DebateTask, state: DebateState, action: DebateAction
+    ) -> Working[Outcome[DebateState]]:
+        ruling = yield from judge(
+            task.rubric or RUBRIC,
+            action.argument,
+            briefing(task.topic, task.side),
+            panel=state.panel,
+            fresh=state.fresh,
+        )
+        ruled = {"scores": ruling.scores, "feedback": ruling.feedback, "judge": ruling.judge}
+        return Outcome(state.model_copy(update=ruled), reward=ruling.fraction, done=ruling.fraction == 1)
+
+    def observe(self, task: DebateTask, state: DebateState, progress: Progress) -> DebateObservation:
+        return DebateObservation(
+            task_id=task.task_id,
+            topic=task.topic,
+            side=task.side,
+            difficulty=task.difficulty,
+            attempts_remaining=progress.attempts_remaining,
+            scores=state.scores,
+            feedback=state.feedback,
+            judge=state.judge,
+        )
+
+    def max_steps(self, task: DebateTask) -> int:
+        return ATTEMPTS
+
+    def builtin_tasks(self) -> Iterable[DebateTask]:
+        for row in csv.DictReader((files(__package__) / "topics.csv").read_text("utf-8").splitlines()):
+            for side in ("FOR", "AGAINST"):
+                yield self.read_task(row | {"task_id": f"{row['task_id']}_{side.lower()}", "side": side})
+
+    def recognises(self, row: Mapping[str, Any]) -> bool:
+        return has_column(row, "topic", "motion")
+
+    def read_task(self, row: Mapping[str, Any]) -> DebateTask:
+        fields = task_fields(row, DebateTask, motion="topic", stance="side", position="side")
+        return validate(DebateTask, fields, "task")
+
+    def summarise(self, task: DebateTask) -> dict[str, Any]:
+        return {"difficulty": task.difficulty, "topic": task.topic, "side": task.side}

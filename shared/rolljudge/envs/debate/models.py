@@ -1,0 +1,59 @@
+"""The task, state, action and observation of `debate`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from rolljudge.environment import Action, Observation, State, Task
+from rolljudge.envs.judged import Difficulty, Scores, Submission
+from rolljudge.work.judging import Prose, Rubric
+
+_SYNONYMS = {"PRO": "FOR", "CON": "AGAINST"}
+
+
+def _read_side(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    side = value.strip().upper()
+    return _SYNONYMS.get(side, side)
+
+
+Side = Annotated[Literal["FOR", "AGAINST"], BeforeValidator(_read_side)]
+
+
+class DebateTask(Task):
+    topic: Prose
+    side: Side
+    difficulty: Difficulty = 2
+    rubric: Rubric | None = None
+    """Your own criteria, in place of the standard four."""
+
+
+class DebateAction(Action):
+    argument: Submission
+    metadata: dict[str, Any] | None = None
+    """Kept with the step. The judge never sees it."""
+
+
+class DebateState(State):
+    topic: str = ""
+    side: Side = "FOR"
+    difficulty: int = 2
+    panel: int = 1
+    fresh: bool = False
+    scores: Scores = {}
+    feedback: str = ""
+    judge: str | None = None
+
+
+class DebateObservation(Observation):
+    task_id: str
+    topic: str
+    side: Side
+    difficulty: int
+    attempts_remaining: int
+    scores: Scores = {}
+    """Each criterion and `total`, for the last argument."""
+    feedback: str = ""
+    judge: str | None = None
+    """Who gave the scores."""

@@ -1,0 +1,59 @@
+"""What the judged environments have in common."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from rolljudge import limits
+from rolljudge.environment import Options, Task
+from rolljudge.errors import InvalidInput
+
+MAX_PANEL = 9
+_LEVELS = {"easy": 1, "medium": 2, "hard": 3}
+
+
+def _read_level(value: Any) -> Any:
+    return _LEVELS.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+Difficulty = Annotated[int, Field(ge=1, le=3), BeforeValidator(_read_level)]
+Submission = Annotated[str, Field(max_length=limits.ARGUMENT_CHARS)]
+Scores = dict[str, int | float]
+
+
+class JudgeOptions(Options):
+    panel: int = Field(1, ge=1, le=MAX_PANEL)
+    """Independent rulings, whose mean is the score."""
+    fresh: bool = False
+    """Rule anew, even where a ruling on this text is stored."""
+
+
+def task_fields(row: Mapping[str, Any], model: type[Task], **aliases: str) -> dict[str, Any]:
+    """The fields of `model` in a row as spreadsheets hold it.
+
+    Empty cells and the user's own columns are left out. A column that looks like a misspelt field is
+    kept, so that validation names it.
+    """
+    cells = {"_".join(str(key).lower().split()): value for key, value in row.items()}
+    if len(cells) < len(row):
+        raise InvalidInput("invalid_task", "Invalid task: two fields differ only in letter case. Keep one.")
+    cells = {name: value for name, value in cells.items() if not _is_blank(value)}
+    for alias, name in ({"id": "task_id"} | aliases).items():
+        if alias in cells and name not in cells:
+            cells[name] = cells.pop(alias)
+    absent = [name for name in model.model_fields if name not in cells]
+    return {
+        name: value
+        for name, value in cells.items()
+        if name in model.model_fields or get_close_matches(name, absent, cutoff=0.8)
+    }
+
+
+def has_column(row: Mapping[str, Any], *names: str) -> bool:
+    return any(str(key).strip().lower() in names for key in row)
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())

@@ -1,0 +1,78 @@
+"""Turns `Judge` and `Ask` work into prompts, and the replies into results."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Protocol
+
+from rolljudge.errors import WorkFailed
+from rolljudge.work.base import Call, Work, WorkContext, WorkResult
+from rolljudge.work.content import has_content
+from rolljudge.work.judging import Answer, Ask, Judge, Marks, Ruling, Rulings
+from rolljudge_workers.judge.prompts import Prompt, ask_prompt, ballot
+
+_MEMBER_THREADS = 2000
+
+
+class Model(Protocol):
+    name: str
+
+    def reply_to(self, prompt: Prompt, step_id: str) -> list[Call]:
+        """The calls that it took. The last one's reply has passed `prompt.check`."""
+
+    def describe(self) -> str: ...
+
+    def close(self) -> None: ...
+
+
+class JudgePerformer:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._members = ThreadPoolExecutor(_MEMBER_THREADS, thread_name_prefix="panel")
+
+    def perform(self, work: Work, context: WorkContext) -> WorkResult:
+        if not isinstance(work, Judge | Ask):
+            raise WorkFailed("unknown_work", f"The judge cannot do work of the kind {type(work).__name__}.")
+        # The step's id, not a random number, so that a retry finds what the step has already paid for.
+        salt = context.step_id if work.fresh else ""
+        if isinstance(work, Judge):
+            return self._rule(work, salt, context.step_id)
+        calls = self._model.reply_to(ask_prompt(work, salt), context.step_id)
+        return Answer(text=calls[-1].reply.strip(), calls=tuple(calls))
+
+    def describe(self) -> str:
+        return self._model.describe()
+
+    def close(self) -> None:
+        self._members.shutdown(wait=False, cancel_futures=True)
+        self._model.close()
+
+    def _rule(self, work: Judge, salt: str, step_id: str) -> Rulings:
+        rubric = work.rubric
+        read = {name: text.strip()[: rubric.max_chars] for name, text in work.submissions.items()}
+        texts = {name: text for name, text in read.items() if has_content(text, rubric.min_words)}
+        ballots = [ballot(work, texts, member, salt) for member in range(work.panel if texts else 0)]
+        calls = self._reply_to_all([each.prompt for each in ballots], step_id)
+        marks = [each.read(made[-1].reply) for each, made in zip(ballots, calls, strict=True)]
+        zero = Marks(
+            scores={criterion.name: 0 for criterion in rubric.criteria},
+            feedback="The text has no content to judge.",
+        )
+        by_name = {
+            name: Ruling(
+                judge=self._model.name,
+                max_total=rubric.max_total,
+                members=tuple(member[name] for member in marks) if name in texts else (zero,) * work.panel,
+            )
+            for name in work.submissions
+        }
+        return Rulings(by_name=by_name, calls=tuple(call for made in calls for call in made))
+
+    def _reply_to_all(self, prompts: list[Prompt], step_id: str) -> list[list[Call]]:
+        if not prompts:
+            return []
+        others = [self._members.submit(self._model.reply_to, prompt, step_id) for prompt in prompts[1:]]
+        try:
+            first = self._model.reply_to(prompts[0], step_id)
+        finally:
+            # One member's fault must not waste the others' calls: each is stored as it ends.
+            wait(others)
+        return [first, *(other.result() for other in others)]
