@@ -13,7 +13,7 @@ from rolljudge.work.content import has_content
 from rolljudge.work.judging import Ask, Judge, Marks, Rubric
 
 VERSION = 1
-"""Raise it when a reply comes to mean something else. A change of wording retires stored rulings by itself."""
+"""Raise it when replies are read differently. A change of wording retires stored rulings by itself."""
 
 _LABELS = tuple(f"Text_{letter}" for letter in "KQWZJVXH")
 _SOLE_LABEL = "submission"
@@ -113,12 +113,17 @@ def _fenced(texts: dict[str, str], marker: str) -> list[str]:
 
 def _instructions(rubric: Rubric, count: int) -> str:
     criteria = "\n".join(f"- {each.name} (0 to {each.max}): {each.description}" for each in rubric.criteria)
-    form = (
-        '"feedback", one sentence on what would most improve the text, and a whole number for each criterion'
-    )
+    form = '"feedback" (one sentence on what would most improve the text) and a score for each criterion'
     if count > 1:
-        form = f"an object under each text's label, which holds {form}. Labels and order are random"
-    return f"{rubric.instructions}\n\nCriteria:\n{criteria}\n\n{_CAUTIONS}\n\nReply with a JSON object of {form}."
+        form = f"one object under each text's label, with {form}. Labels and order are random"
+    return "\n\n".join(
+        [
+            rubric.instructions,
+            f"Criteria:\n{criteria}",
+            _CAUTIONS,
+            f"Reply with a JSON object that holds {form}.",
+        ]
+    )
 
 
 def _schema(rubric: Rubric, count: int) -> dict[str, Any]:

@@ -1,0 +1,96 @@
+"""What the two SDKs have in common: one call, and the ways in which it goes wrong."""
+
+import contextlib
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Literal, Protocol
+
+from rolljudge_workers.judge.prompts import Prompt
+
+_LONGEST_RETRY_AFTER = 300.0
+_DETAIL_CHARS = 300
+_SPENT_CODE = re.compile("spend_limit|billing|insufficient_quota")
+_SPENT_WORDS = re.compile("spend(ing)? limit|usage limit|credit balance", re.IGNORECASE)
+_MISCONFIGURED = re.compile(
+    "organization|model_not_found|api key|response_format|json_schema|output_config|invalid model",
+    re.IGNORECASE,
+)
+_CHECK_KEY = "Check ANTHROPIC_API_KEY or ROLLJUDGE_JUDGE_API_KEY."
+_CHECK_SERVER = "Check --judge-model and --judge-base-url (for openai it usually ends in /v1)."
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    model: str
+    stop: Literal["finished", "cut_short", "refused", "too_long", "other"]
+    stop_reason: str
+    """In the provider's own word."""
+    input_tokens: int
+    output_tokens: int
+
+
+class ProviderFault(Exception):
+    """`failed` passes by itself, `blocked` needs an operator, and `rejected` is about this one request."""
+
+    def __init__(
+        self, kind: Literal["failed", "blocked", "rejected"], reason: str, retry_after: float = 0
+    ) -> None:
+        super().__init__(reason)
+        self.kind = kind
+        self.reason = reason
+        self.retry_after = retry_after
+
+
+class Provider(Protocol):
+    name: str
+    model: str
+
+    def complete(self, prompt: Prompt, roomy: bool) -> Completion:
+        """Make one call, with more room for the reply if `roomy`. Raises `ProviderFault`."""
+
+    def close(self) -> None: ...
+
+
+def status_fault(
+    status: int, codes: str, message: str, headers: Mapping[str, str], key: str
+) -> ProviderFault:
+    # Some servers quote the key back, whole or with its middle starred out.
+    message = re.sub(r"\S*\*{3}\S*", "[key]", message.replace(key, "[key]") if key else message)
+    detail = "".join(char for char in " ".join(message.split())[:_DETAIL_CHARS] if char.isprintable())
+    said = f"The judge's server answered {status} ({detail})."
+    if status == 402 or _SPENT_CODE.search(codes) or (status in (400, 429) and _SPENT_WORDS.search(message)):
+        return ProviderFault("blocked", f"{said} Add credit, or raise the account's spend limit.")
+    if status in (401, 403):
+        return ProviderFault("blocked", f"{said} {_CHECK_KEY}")
+    if status >= 500 or status in (408, 409, 425, 429, 499):
+        return ProviderFault("failed", said, _retry_after(headers))
+    if status in (400, 413, 422) and not _MISCONFIGURED.search(f"{codes} {message}"):
+        return ProviderFault(
+            "rejected", f"{said} If the text is too long, use a model with a larger context."
+        )
+    return ProviderFault("blocked", f"{said} {_CHECK_SERVER}")
+
+
+def network_fault(timed_out: bool) -> ProviderFault:
+    if timed_out:
+        return ProviderFault("failed", "The judge's server did not answer in time. Raise --judge-timeout.")
+    return ProviderFault("failed", "The judge's server could not be reached. Check --judge-base-url.")
+
+
+def envelope_fault() -> ProviderFault:
+    return ProviderFault("failed", f"The judge's server sent something other than a reply. {_CHECK_SERVER}")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    seconds, value = 0.0, headers.get("retry-after", "")
+    with contextlib.suppress(ValueError):
+        seconds = parsedate_to_datetime(value).timestamp() - time.time()
+    with contextlib.suppress(ValueError):
+        seconds = float(value)
+    with contextlib.suppress(ValueError):
+        seconds = float(headers.get("retry-after-ms", "")) / 1000
+    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else 0.0

@@ -1,0 +1,98 @@
+"""A model behind an API. Each prompt is paid for once, however many steps and workers bring it."""
+
+import contextlib
+import json
+import logging
+import threading
+import time
+from uuid import uuid4
+
+from redis import RedisError
+
+from rolljudge.errors import RetryLater
+from rolljudge.store.rulings import LEASE_SECONDS, RulingStore, StoredReply
+from rolljudge.store.throttle import Caps, Throttle
+from rolljudge.tasks import digest
+from rolljudge.work.base import Call
+from rolljudge_workers.judge import prompts
+from rolljudge_workers.judge.caller import Caller
+from rolljudge_workers.judge.gate import UNAVAILABLE
+from rolljudge_workers.judge.provider import Provider
+
+log = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 2 * LEASE_SECONDS
+
+
+class RemoteModel:
+    def __init__(self, provider: Provider, rulings: RulingStore, throttle: Throttle, caps: Caps) -> None:
+        self.name = f"{provider.name}:{provider.model}"
+        self._provider = provider
+        self._rulings = rulings
+        self._caller = Caller(provider, throttle, caps)
+        self._claims: dict[str, str] = {}
+        self._closed = threading.Event()
+        threading.Thread(target=self._keep_leases, name="judge-leases", daemon=True).start()
+
+    def reply_to(self, prompt: prompts.Prompt, step_id: str) -> list[Call]:
+        key = digest(json.dumps([self.name, prompts.VERSION, prompt.system, prompt.user, prompt.schema]))
+        ticket = uuid4().hex
+        try:
+            stored = self._claim_or_follow(key, ticket)
+            calls = [] if stored else self._call(key, ticket, prompt)
+            stands = stored or self._store(key, ticket, calls[-1], step_id)
+        except RedisError as error:
+            raise RetryLater(
+                UNAVAILABLE, f"The judge could not reach Redis: {type(error).__name__}"
+            ) from None
+        if calls and stands.reply == calls[-1].reply:
+            return calls
+        # A step that is retried finds its own reply here, and has not yet been charged for it.
+        kept = Call(
+            purpose=prompt.purpose,
+            prompt=prompt.text,
+            cached=stands.step_id != step_id,
+            **stands.model_dump(exclude={"format", "step_id"}),
+        )
+        return [*(call.model_copy(update={"purpose": "discarded"}) for call in calls), kept]
+
+    def describe(self) -> str:
+        return self.name
+
+    def close(self) -> None:
+        self._closed.set()
+        self._provider.close()
+
+    def _claim_or_follow(self, key: str, ticket: str) -> StoredReply | None:
+        """None where this caller is to make the call. If the one that it follows dies, it takes over."""
+        gives_up, wait = time.monotonic() + _FOLLOW_SECONDS, 0.01
+        while not (found := self._rulings.claim(key, ticket)):
+            if time.monotonic() > gives_up:
+                raise RetryLater(UNAVAILABLE, "The judge has not yet answered an identical call.")
+            time.sleep(wait)
+            wait = min(1.5 * wait, 0.2)
+        return found if isinstance(found, StoredReply) else None
+
+    def _call(self, key: str, ticket: str, prompt: prompts.Prompt) -> list[Call]:
+        self._claims[ticket] = key
+        try:
+            return self._caller.call(prompt)
+        except BaseException:
+            with contextlib.suppress(RedisError):
+                self._rulings.settle(key, ticket, None)
+            raise
+        finally:
+            del self._claims[ticket]
+
+    def _store(self, key: str, ticket: str, call: Call, step_id: str) -> StoredReply:
+        reply = StoredReply(step_id=step_id, **call.model_dump(exclude={"purpose", "prompt", "cached"}))
+        return self._rulings.settle(key, ticket, reply) or reply
+
+    def _keep_leases(self) -> None:
+        while not self._closed.wait(LEASE_SECONDS / 4):
+            try:
+                if claims := self._claims.copy():
+                    self._rulings.renew(claims)
+                self._caller.renew()
+            except RedisError as error:
+                log.warning("Could not renew the judge's leases: %s", error)
