@@ -1,10 +1,12 @@
 """Opens a file or folder, and picks the reader for each file."""
 
 import gzip
+import io
 import sys
 import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from rolljudge.errors import InvalidInput
 from rolljudge.files.json_rows import read_json
@@ -20,7 +22,7 @@ def read_rows(path: str | Path, columns: Collection[str] = ()) -> Iterator[Row |
     """The rows of a JSON, JSON Lines, CSV or TSV file, gzipped or not, or of a folder of them.
 
     `-` is standard input. A table's column names come in lower_snake_case and its empty cells are left out;
-    `columns` that you expect help to tell its header from a title. A missing path raises `InvalidInput` at once.
+    `columns` that you expect help to tell its header from a title. A missing path raises at once.
     """
     files = [None] if path == "-" else _find_files(Path(path).expanduser())
     return (row for file in files for row in _read_file(file, columns))
@@ -50,15 +52,19 @@ def _suffix(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
+def _open(file: Path | None) -> BinaryIO | gzip.GzipFile:
+    if file is None:
+        return sys.stdin.buffer
+    return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")
+
+
 def _read_file(file: Path | None, columns: Collection[str]) -> Iterator[Row | BadRow]:
     name, suffix = (str(file), _suffix(file)) if file else ("<stdin>", ".jsonl")
     # A name can hold bytes that are not text, and it is quoted in messages.
     name = name.encode(errors="backslashreplace").decode()
-    opener = gzip.open if name.lower().endswith(".gz") else open
     line = 0
     try:
-        source = file or sys.stdin.fileno()
-        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape") as stream:  # type: ignore[operator]
+        with io.TextIOWrapper(_open(file), encoding="utf-8-sig", errors="surrogateescape") as stream:
             if suffix in _TABLES:
                 rows = read_table(stream, name, columns)
             else:

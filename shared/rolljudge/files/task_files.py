@@ -78,5 +78,6 @@ def _choose_env(
     fits = " and ".join(env.name for env in fitting) or "no environment"
     raise InvalidInput(
         "invalid_task",
-        f"a row with the fields {list(fields)[:12]} fits {fits}. Give the file as ENV=PATH, or add an `env` field.",
+        f"a row with the fields {list(fields)[:12]} fits {fits}. "
+        "Give the file as ENV=PATH, or add an `env` field.",
     )

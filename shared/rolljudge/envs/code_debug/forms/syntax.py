@@ -1,0 +1,94 @@
+"""Parses a task's Python, and finds the names that it uses."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from rolljudge.envs.code_debug.forms.fields import refusal
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+_FILE = "<task>"
+_PLAIN_ASSERT = re.compile(r"assert (\w+)\([^\n;]*\s*")
+_MAY_SHORT_CIRCUIT = re.compile(r"\b(?:or|if)\b|:=")
+
+# Public sets are full of escapes such as "\d", and a warning for each would flood the terminal.
+warnings.filterwarnings("ignore", module=_FILE)
+
+
+def check_compiles(source: str, what: str) -> None:
+    _compile(source, what, 0)
+
+
+def parse(source: str, what: str) -> list[ast.stmt]:
+    module: ast.Module = _compile(source, what, ast.PyCF_ONLY_AST)
+    return module.body
+
+
+def _compile(source: str, what: str, flags: int) -> Any:
+    try:
+        return compile(source, _FILE, "exec", flags, dont_inherit=True, optimize=0)
+    except SyntaxError as error:
+        raise refusal(f"{what} is not valid Python: {error.msg} (its line {error.lineno or 1})") from None
+    except (ValueError, MemoryError) as error:
+        raise refusal(f"{what} is not valid Python: {str(error) or 'it nests too deeply'}") from None
+
+
+def unparse(statements: Iterable[ast.stmt]) -> str:
+    return "\n".join(map(ast.unparse, statements))
+
+
+def plainly_called(code: str) -> str | None:
+    """`f`, for a line such as `assert f(1) == 2`. Most tests are such, and need no syntax tree."""
+    match = _PLAIN_ASSERT.fullmatch(code)
+    return match[1] if match and not _MAY_SHORT_CIRCUIT.search(code) else None
+
+
+def used_names(node: ast.AST) -> set[str]:
+    names = set()
+    for each in ast.walk(node):
+        if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Store):
+            names.add(each.id)
+        elif isinstance(each, ast.AugAssign) and isinstance(each.target, ast.Name):
+            names.add(each.target.id)
+    return names
+
+
+def bound_names(node: ast.AST) -> set[str]:
+    """What a statement binds in its own scope."""
+    if isinstance(node, DEFINITIONS):
+        return {node.name}
+    if isinstance(node, ast.alias):
+        return {node.asname or node.name.partition(".")[0]}
+    if isinstance(node, ast.Name):
+        return {node.id} if isinstance(node.ctx, ast.Store) else set()
+    if isinstance(node, ast.comprehension | ast.Lambda):
+        return set()
+    return {name for child in ast.iter_child_nodes(node) for name in bound_names(child)}
+
+
+def is_constant_assert(statement: ast.AST) -> bool:
+    """No submission can change its result, as with `assert True` or `assert (f(1) == 2, "why")`."""
+    return isinstance(statement, ast.Assert) and _is_constant(statement.test)
+
+
+def _is_constant(test: ast.expr) -> bool:
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or):
+        return any(isinstance(each, ast.Constant) and each.value for each in test.values)
+    return isinstance(test, ast.Constant | ast.Tuple)
+
+
+def is_main_block(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and used_names(statement.test) == {"__name__"}
+
+
+def called_name(statement: ast.stmt) -> str | None:
+    """`f`, for the statement `f(...)`."""
+    match statement:
+        case ast.Expr(value=ast.Call(func=ast.Name(id=name))):
+            return name
+    return None
