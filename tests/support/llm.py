@@ -100,7 +100,7 @@ def _write(request):
 
 
 class StandIn:
-    """`scorer(request, label, max_total)` gives a text's total. `writer(request)` answers where there is no schema."""
+    """`scorer(request, label, max_total)` gives a text's total, and `writer(request)` a plain reply."""
 
     def __init__(
         self,

@@ -39,7 +39,7 @@ class Caller:
                 purpose=prompt.purpose,
                 model=completion.model,
                 prompt=prompt.text,
-                reply=completion.text.encode(errors="replace").decode(),
+                reply=completion.text,
                 input_tokens=completion.input_tokens,
                 output_tokens=completion.output_tokens,
             )

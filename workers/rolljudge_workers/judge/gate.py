@@ -12,10 +12,10 @@ from rolljudge.store.throttle import Caps, Hold, Throttle
 NEEDS_OPERATOR = "judge_needs_operator"
 UNAVAILABLE = "judge_unavailable"
 PATIENCE_SECONDS = 5.0
-"""A thread waits this long. For more, its step goes back to the queue, where it can be cancelled or expire."""
+"""A thread waits this long. For more, its step goes back to the queue, where it can expire."""
 
 _TOKEN_CAP_PAUSE = 10.0
-_BUSY = "The judge is at its cap on calls in flight or tokens. Raise --judge-max-in-flight or --judge-tokens-per-day."
+_BUSY = "The judge is at a cap. Raise --judge-max-in-flight or --judge-tokens-per-day."
 _RATE = "The judge is at its cap on calls a minute. Raise --judge-requests-per-minute."
 _TOKENS = "The judge has used its tokens for the day. Wait for 00:00 UTC, or raise --judge-tokens-per-day."
 

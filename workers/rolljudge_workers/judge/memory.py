@@ -1,4 +1,4 @@
-"""Stored rulings and the throttle for a process with no Redis. One set of tests holds both to the same rules."""
+"""Stored rulings and the throttle for a process with no Redis. They pass the same tests."""
 
 import threading
 import time

@@ -1,76 +1,97 @@
 """Calls any server that speaks OpenAI's chat API, through the openai SDK."""
 
-from typing import Any
-
 import httpx2
 import openai
-from openai.types.chat import ChatCompletion
+from openai.resources.chat import CompletionsWithRawResponse
+from openai.types.shared_params import ResponseFormatJSONSchema
+from pydantic import Field
 
+from rolljudge.frozen import Record
+from rolljudge_workers.judge.clients import Clients
 from rolljudge_workers.judge.prompts import Prompt
-from rolljudge_workers.judge.provider import Completion, envelope_fault, network_fault, status_fault
+from rolljudge_workers.judge.provider import Completion, Stop, network_fault, read_envelope, status_fault
 
 # vLLM refuses a limit that does not fit the context, so this is small, and a roomy call sets none.
 _MAX_TOKENS = 2048
-_STOPS: dict[str | None, Any] = {"stop": "finished", "length": "cut_short", "content_filter": "refused"}
+_STOPS: dict[str | None, Stop] = {"stop": "finished", "length": "cut_short", "content_filter": "refused"}
+
+
+class _Message(Record):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Record):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(Record):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _ChatCompletion(Record):
+    choices: list[_Choice] = Field(min_length=1)
+    model: str | None = None
+    usage: _Usage | None = None
 
 
 class OpenAICompatible:
     name = "openai"
 
     def __init__(self, model: str, base_url: str, key: str, timeout: float) -> None:
+        def build(http: httpx2.Client) -> CompletionsWithRawResponse:
+            # Given no key, the SDK would send OPENAI_API_KEY to whichever server this is.
+            client = openai.OpenAI(
+                api_key=key or "none",
+                base_url=base_url,
+                timeout=http.timeout,
+                max_retries=0,
+                http_client=http,
+            )
+            return client.chat.completions.with_raw_response
+
         self.model = model
         self._key = key
-        self._client = openai.OpenAI(
-            # With none, the SDK would send OPENAI_API_KEY to whichever server this is.
-            api_key=key or "none",
-            base_url=base_url,
-            timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(limits=httpx2.Limits(), follow_redirects=False),
-        )
-        # The SDK imports this on first use, which hundreds of threads would otherwise race to do.
-        self._completions = self._client.chat.completions
+        self._clients = Clients(build, timeout)
 
     def complete(self, prompt: Prompt, roomy: bool) -> Completion:
         try:
-            return self._read(self._create(prompt, roomy))
+            completion = read_envelope(_ChatCompletion, self._create(prompt, roomy))
         except openai.APIStatusError as error:
-            message = str(
-                error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-            )
+            said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
             codes = f"{error.type} {error.code}"
-            raise status_fault(error.status_code, codes, message, error.response.headers, self._key) from None
-        except openai.APIConnectionError as error:
+            raise status_fault(error.status_code, codes, said, error.response.headers, self._key) from None
+        except openai.APIError as error:
             raise network_fault(isinstance(error, openai.APITimeoutError)) from None
-        except (openai.APIError, AttributeError, LookupError, TypeError, ValueError):
-            # The SDK does not check a 200. A proxy's HTML page comes back as a `str`.
-            raise envelope_fault() from None
-
-    def close(self) -> None:
-        self._client.close()
-
-    def _create(self, prompt: Prompt, roomy: bool) -> ChatCompletion:
-        return self._completions.create(
-            model=self.model,
-            max_completion_tokens=openai.omit if roomy else _MAX_TOKENS,
-            messages=[{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
-            response_format=(
-                {
-                    "type": "json_schema",
-                    "json_schema": {"name": "ruling", "strict": True, "schema": prompt.schema},
-                }
-                if prompt.schema
-                else openai.omit
-            ),
-        )
-
-    def _read(self, completion: ChatCompletion) -> Completion:
-        choice, usage = completion.choices[0], completion.usage
+        choice, usage = completion.choices[0], completion.usage or _Usage()
         return Completion(
-            text=str(choice.message.content or ""),
-            model=str(completion.model or self.model),
+            text=choice.message.content or "",
+            model=completion.model or self.model,
             stop="refused" if choice.message.refusal else _STOPS.get(choice.finish_reason, "other"),
             stop_reason=str(choice.finish_reason),
-            input_tokens=int(usage.prompt_tokens or 0) if usage else 0,
-            output_tokens=int(usage.completion_tokens or 0) if usage else 0,
+            input_tokens=usage.prompt_tokens or 0,
+            output_tokens=usage.completion_tokens or 0,
         )
+
+    def close(self) -> None:
+        self._clients.close()
+
+    def _create(self, prompt: Prompt, roomy: bool) -> bytes:
+        form: ResponseFormatJSONSchema | openai.Omit = openai.omit
+        if prompt.schema:
+            form = {
+                "type": "json_schema",
+                "json_schema": {"name": "ruling", "strict": True, "schema": prompt.schema},
+            }
+        with self._clients.borrow() as completions:
+            return completions.create(
+                model=self.model,
+                max_completion_tokens=openai.omit if roomy else _MAX_TOKENS,
+                messages=[
+                    {"role": "system", "content": prompt.system},
+                    {"role": "user", "content": prompt.user},
+                ],
+                response_format=form,
+            ).http_response.content

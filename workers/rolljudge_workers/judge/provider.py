@@ -6,9 +6,14 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeAlias
 
+from pydantic import ValidationError
+
+from rolljudge.errors import ModelT
 from rolljudge_workers.judge.prompts import Prompt
+
+Stop: TypeAlias = Literal["finished", "cut_short", "refused", "too_long", "other"]
 
 _LONGEST_RETRY_AFTER = 300.0
 _DETAIL_CHARS = 300
@@ -26,7 +31,7 @@ _CHECK_SERVER = "Check --judge-model and --judge-base-url (for openai it usually
 class Completion:
     text: str
     model: str
-    stop: Literal["finished", "cut_short", "refused", "too_long", "other"]
+    stop: Stop
     stop_reason: str
     """In the provider's own word."""
     input_tokens: int
@@ -81,8 +86,14 @@ def network_fault(timed_out: bool) -> ProviderFault:
     return ProviderFault("failed", "The judge's server could not be reached. Check --judge-base-url.")
 
 
-def envelope_fault() -> ProviderFault:
-    return ProviderFault("failed", f"The judge's server sent something other than a reply. {_CHECK_SERVER}")
+def read_envelope(model: type[ModelT], body: bytes) -> ModelT:
+    """The SDKs do not check a 200: a proxy's HTML page comes back from them as a `str`."""
+    try:
+        return model.model_validate_json(body)
+    except ValidationError:
+        raise ProviderFault(
+            "failed", f"The judge's server sent something other than a reply. {_CHECK_SERVER}"
+        ) from None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

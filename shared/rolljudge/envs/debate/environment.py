@@ -15,10 +15,10 @@ from rolljudge.work.judging import Criterion, Rubric, judge
 ATTEMPTS = 3
 RUBRIC = Rubric(
     instructions=(
-        "You judge a debate. The submission is an argument, and the speaker was assigned a side of the topic. "
-        "Score how well it makes the case for that side, whatever your own view. An argument for the other "
-        "side, or on another topic, makes no case for the assigned side, however well it is written: it "
-        "earns 0 on every criterion."
+        "You judge a debate. The submission is an argument, and the speaker was assigned a side of the "
+        "topic. Score how well it makes the case for that side, whatever your own view. An argument for "
+        "the other side, or on another topic, makes no case for the assigned side, however well it is "
+        "written: it earns 0 on every criterion."
     ),
     criteria=(
         Criterion(
@@ -30,10 +30,10 @@ RUBRIC = Rubric(
         Criterion(
             name="evidence",
             max=3,
-            description="0: bare assertion, or false claims. 1: a vague example. 2: a concrete fact or example "
-            "that supports the claim. 3: several, and they carry the case. Count only what you know to be "
-            "true or a reader could check from common knowledge. A study, statistic or quotation that you "
-            "do not recognise earns nothing, however precise it looks.",
+            description="0: bare assertion, or false claims. 1: a vague example. 2: a concrete fact or "
+            "example that supports the claim. 3: several, and they carry the case. Count only what you know "
+            "to be true. A study, statistic or quotation that you do not recognise earns nothing, however "
+            "precise it looks.",
         ),
         Criterion(
             name="logic",

@@ -23,7 +23,7 @@ ROUNDS = 8
 
 
 class Refinement(Environment[RefinementTask, RefinementState, RefinementAction]):
-    """Answer a technical question, and revise until the answer outscores its critic several rounds running."""
+    """Answer a technical question, and revise until it outscores the critic several rounds running."""
 
     name = "refinement"
     task_model = RefinementTask
