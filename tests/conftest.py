@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from rolljudge.settings import Settings
 from tests.support.needs import missing
+from tests.support.pipeline import serve
 from tests.support.waiting import wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -66,3 +67,11 @@ def redis_url():
             wait_until(answers, what="Redis")
             yield url
             server.terminate()
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One pipeline for all tests that only use it: process sandbox, offline judge, and `tests.support.envs`."""
+    envs = "tests.support.envs:Echo,tests.support.envs:RunThenJudge"
+    with serve("--judge", "offline", "--envs", envs, "--webhook-allow", "127.0.0.1") as running:
+        yield running

@@ -15,8 +15,18 @@ SANDBOX = ("sandbox", "sandbox_image", "runs_per_container", "sandbox_concurrenc
 JUDGE = ("judge", "judge_model", "judge_base_url", "judge_concurrency", "judge_timeout")
 JUDGE_CAPS = ("judge_max_in_flight", "judge_requests_per_minute", "judge_tokens_per_day")
 WEBHOOK = ("webhook_allow", "webhook_concurrency")
-STORE = ("redis_url", "retention", "envs", "log_level")
-API = ("host", "port", "no_auth", "tasks", "default_env", "step_deadline", "max_queue_depth")
+STORE = ("redis_url", "envs", "log_level")
+API = (
+    "host",
+    "port",
+    "no_auth",
+    "allowed_hosts",
+    "tasks",
+    "default_env",
+    "step_deadline",
+    "retention",
+    "max_queue_depth",
+)
 
 Command = Callable[..., None]
 

@@ -84,6 +84,8 @@ class Environment(ABC, Generic[TaskT, StateT, ActionT]):
     options_model: ClassVar[type[Options]] = Options
     needs: ClassVar[tuple[Queue, ...]] = ()
     """The queues that `step` uses, first one first. With it, a step that no worker can do is refused at once."""
+    listed: ClassVar[bool] = True
+    """False for one that only serves a route of ours: it is not shown, and is no OpenEnv server."""
 
     @abstractmethod
     def step(self, task: TaskT, state: StateT, action: ActionT) -> Working[Outcome[StateT]] | Outcome[StateT]:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, model_vali
 
 from rolljudge import limits
 from rolljudge.environment import RewardMode
+from rolljudge.errors import RolljudgeError
 from rolljudge.frozen import Frozen, Record
 from rolljudge.work.base import Call, Queue
 
@@ -80,6 +81,10 @@ class ErrorDetail(Record):
     code: str
     message: str
 
+    @classmethod
+    def of(cls, error: RolljudgeError) -> Self:
+        return cls(code=error.code, message=error.message)
+
 
 class ErrorReply(Record):
     error: ErrorDetail
@@ -138,11 +143,20 @@ class StepSummary(Record):
     """From acceptance to result."""
 
 
+class StepList(Record):
+    steps: list[StepSummary]
+    """Newest first."""
+
+
 class Batch(Record):
     id: str
     done: bool
     steps: list[Step]
     webhook: Delivery | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.done
 
 
 class Episode(Record):
@@ -165,6 +179,8 @@ class EnvInfo(Record):
     name: str
     description: str
     needs: tuple[Queue, ...]
+    text_field: str | None
+    """The action's field that takes a model's completion."""
     action_schema: dict[str, Any]
     observation_schema: dict[str, Any]
     state_schema: dict[str, Any]
@@ -174,6 +190,18 @@ class EnvInfo(Record):
 
 class EnvList(Record):
     envs: list[EnvInfo]
+
+
+class TasksRequest(Frozen):
+    tasks: list[Any] = Field(max_length=limits.TASKS_PER_REQUEST)
+    """Rows in any form that a task file takes. A bad one is reported, and the others are added."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_a_bare_list_or_task(cls, body: Any) -> Any:
+        if isinstance(body, dict) and "tasks" not in body:
+            return {"tasks": [body]}
+        return {"tasks": body} if isinstance(body, list) else body
 
 
 class TaskPage(Record):

@@ -28,7 +28,7 @@ class Registry:
 
     def __getitem__(self, name: str) -> AnyEnvironment:
         if name not in self._envs:
-            known = ", ".join(self._envs)
+            known = ", ".join(env.name for env in self if env.listed)
             raise NotFound("unknown_env", f"There is no environment {name!r}. Choose from: {known}.")
         return self._envs[name]
 

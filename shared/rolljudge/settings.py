@@ -47,10 +47,12 @@ class Settings(BaseSettings):
     """Port to listen on."""
     no_auth: bool = False
     """Listen beyond loopback with no API key."""
+    allowed_hosts: Listed[str] = ()
+    """Host names that a server with no key answers to, beside localhost and addresses. * is any."""
     url: str | None = None
     """The server that a client command talks to."""
     data_dir: Path = Path(".rolljudge")
-    """Where the private Redis keeps its data."""
+    """Where the private Redis and a generated webhook secret are kept."""
     redis_url: str | None = None
     """redis://, rediss://, unix:// or sentinel:// URL."""
     tasks: Listed[str] = ()
@@ -66,7 +68,7 @@ class Settings(BaseSettings):
     max_queue_depth: int = Field(1_000_000, ge=1)
     """Waiting steps in one queue past which submissions get 429."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    """At debug, every step is logged."""
+    """At info, each result is a line of the log."""
 
     sandbox: Literal["auto", "docker", "process", "none"] = "auto"
     """How code is isolated. auto takes Docker where an engine answers; none serves no code."""
@@ -96,7 +98,7 @@ class Settings(BaseSettings):
 
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_read_networks)] = ()
     """Private or loopback networks that webhooks may reach, such as 10.0.0.0/8."""
-    webhook_concurrency: int = Field(64, ge=1)
+    webhook_concurrency: int = Field(256, ge=1)
     """Deliveries that one webhook worker makes at once."""
 
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")

@@ -25,7 +25,10 @@ def pause(redis: Redis, queue: Queue, seconds: float, reason: str, needs_operato
 
 def paused(redis: Redis, queue: Queue) -> Pause | None:
     key = f"{PREFIX}pause:{queue}"
-    milliseconds, reason = redis.pipeline().pttl(key).get(key).execute()
+    reads = redis.pipeline()
+    reads.pttl(key)
+    reads.get(key)
+    milliseconds, reason = reads.execute()
     return Pause(milliseconds / 1000, reason) if reason is not None else None
 
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypeAlias, TypeVar
 from rolljudge.frozen import Frozen, Record
 
 Queue: TypeAlias = Literal["judge", "sandbox", "webhook"]
+QUEUES: tuple[Queue, ...] = ("judge", "sandbox", "webhook")
 T = TypeVar("T")
 
 

@@ -1,0 +1,21 @@
+"""Puts the routes and the middleware together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from rolljudge_api.access import Access
+from rolljudge_api.body_limit import BodyLimit
+from rolljudge_api.failures import handle_errors
+from rolljudge_api.routes import envs, episodes, operations, steps, stream
+from rolljudge_api.service import Service
+
+
+def create_app(service: Service) -> ASGIApp:
+    # A redirect would drop a key that came in the path.
+    app = FastAPI(title="rolljudge", version=version("rolljudge"), redoc_url=None, redirect_slashes=False)
+    handle_errors(app)
+    for resource in (steps, episodes, envs, stream, operations):
+        app.include_router(resource.router(service))
+    return Access(BodyLimit(app), service.settings)

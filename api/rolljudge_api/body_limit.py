@@ -1,0 +1,39 @@
+"""Caps a request's body, and has it read as JSON whatever it is labelled."""
+
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rolljudge import limits
+from rolljudge.errors import TooLarge
+from rolljudge_api.failures import error_response
+
+
+def _too_large() -> TooLarge:
+    return TooLarge("body_too_large", f"A body may take {limits.BODY_BYTES:,} bytes. Send smaller batches.")
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        headers = MutableHeaders(scope=scope)
+        if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+            await error_response(_too_large())(scope, receive, send)
+            return
+        # `curl -d` labels everything a form. `Access` is what keeps out forms on other sites.
+        headers["content-type"] = "application/json"
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limits.BODY_BYTES:
+                raise _too_large()
+            return message
+
+        await self._app(scope, receive_within_limit, send)

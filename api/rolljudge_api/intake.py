@@ -1,0 +1,188 @@
+"""Checks a request and turns it into what the store keeps. Nothing here writes."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from rolljudge import limits
+from rolljudge.environment import AnyEnvironment
+from rolljudge.errors import RolljudgeError, TooLarge, validate
+from rolljudge.models import BatchRequest, EpisodeStepRequest, ErrorDetail, StepRequest, TaskChoice
+from rolljudge.plain_json import checked_json
+from rolljudge.registry import Registry
+from rolljudge.replay import Position, begin, read_action
+from rolljudge.settings import Settings
+from rolljudge.store.catalog import Catalog, unknown_task
+from rolljudge.store.episodes import StoredEpisode
+from rolljudge.store.ids import new_id
+from rolljudge.store.steps import NewStep, Submission, Webhook
+from rolljudge.store.task_cache import PinnedTask
+from rolljudge.tasks import digest, read_task
+from rolljudge.webhook_targets import check_url
+from rolljudge_api.sweeper import Sweeper
+
+
+class Intake:
+    def __init__(self, settings: Settings, registry: Registry, catalog: Catalog, sweeper: Sweeper) -> None:
+        self._allowed = settings.webhook_allow
+        self._registry = registry
+        self._catalog = catalog
+        self._sweeper = sweeper
+
+    async def step(self, owner: str, request: StepRequest, key: str | None) -> Submission:
+        env = self._registry[request.env]
+        pinned = await self.task(env, owner, request)
+        step = self._lone_step(env, pinned, request)
+        return Submission(
+            new_id("step", owner, key), owner, fingerprint(key, request), [step], _bodies(pinned)
+        )
+
+    async def episode_step(
+        self, owner: str, episode: StoredEpisode, request: EpisodeStepRequest, key: str | None
+    ) -> Submission:
+        env = self._registry[episode.record.env]
+        pinned = await self._catalog.pinned(env, episode.task_digest)
+        episode_id = episode.record.episode_id
+        step = self._new_step(env, pinned, episode.position, request, episode_id)
+        return Submission(
+            new_id("step", owner, key and f"{episode_id}\n{key}"),
+            owner,
+            fingerprint(key, request),
+            [step],
+            _bodies(pinned),
+            revision=episode.revision,
+        )
+
+    async def batch(self, owner: str, request: BatchRequest, key: str | None) -> Submission:
+        webhook = self._webhook(request.webhook_url)
+        rows = await asyncio.to_thread(lambda: [self._read_row(row) for row in request.steps])
+        named: defaultdict[str, set[str]] = defaultdict(set)
+        for row in rows:
+            if isinstance(row, StepRequest) and row.task_id:
+                named[row.env].add(row.task_id)
+        found = {
+            env: await self._catalog.find(self._registry[env], owner, list(ids)) for env, ids in named.items()
+        }
+
+        def prepare() -> Submission:
+            bodies: dict[str, str] = {}
+            steps = [
+                row if isinstance(row, NewStep) else self._batch_step(row, found, bodies) for row in rows
+            ]
+            return Submission(
+                new_id("batch", owner, key), owner, fingerprint(key, request), steps, bodies, webhook
+            )
+
+        # Thousands of rows would hold up every other request.
+        return await asyncio.to_thread(prepare)
+
+    async def task(
+        self, env: AnyEnvironment, owner: str, choice: TaskChoice, seed: int | None = None
+    ) -> PinnedTask:
+        if choice.task is not None:
+            return self._inline_task(env, choice.task)
+        task_id = choice.task_id or await self._catalog.choose(env, owner, seed)
+        return _named_task(env, task_id, await self._catalog.find(env, owner, [task_id]))
+
+    def _inline_task(self, env: AnyEnvironment, row: dict[str, Any]) -> PinnedTask:
+        # A group of rollouts sends the same task many times, and reading one parses its tests.
+        key = "inline:" + digest(checked_json(row, "task"))
+        cache = self._catalog.cache
+        return cache.get(env, key) or cache.put(env, key, PinnedTask.of(read_task(env, row)))
+
+    def _read_row(self, row: Any) -> StepRequest | NewStep:
+        try:
+            request = validate(StepRequest, row, "step")
+            self._registry[request.env]
+        except RolljudgeError as error:
+            return _rejected(row if isinstance(row, dict) else {}, error)
+        return request
+
+    def _batch_step(
+        self, request: StepRequest, found: Mapping[str, Mapping[str, PinnedTask]], bodies: dict[str, str]
+    ) -> NewStep:
+        env = self._registry[request.env]
+        try:
+            if request.task is not None:
+                pinned = self._inline_task(env, request.task)
+            else:
+                pinned = _named_task(env, request.task_id or "", found[env.name])
+            step = self._lone_step(env, pinned, request)
+        except RolljudgeError as error:
+            return _rejected(dict(request), error)
+        bodies |= _bodies(pinned)
+        return step
+
+    def _lone_step(self, env: AnyEnvironment, pinned: PinnedTask, request: StepRequest) -> NewStep:
+        checked_json(request.options, "options")
+        return self._new_step(env, pinned, begin(env, pinned.task, request.options), request, None)
+
+    def _new_step(
+        self,
+        env: AnyEnvironment,
+        pinned: PinnedTask,
+        position: Position,
+        request: EpisodeStepRequest,
+        episode_id: str | None,
+    ) -> NewStep:
+        action = checked_json(request.action, "action")
+        read_action(env, pinned.task, position, request.action)
+        self._sweeper.require(env.needs)
+        return NewStep(
+            env=env.name,
+            task_id=pinned.task.task_id,
+            episode_id=episode_id,
+            metadata=_metadata(request.metadata),
+            webhook=self._webhook(request.webhook_url),
+            # Any worker can replay a step, so one that needs no work goes to whichever there is.
+            queue=env.needs[0] if env.needs else "sandbox" if "sandbox" in self._sweeper.served else "judge",
+            task=pinned.digest,
+            position=position.model_dump_json(),
+            action=action.decode(),
+        )
+
+    def _webhook(self, url: str | None) -> Webhook | None:
+        if url:
+            check_url(url, self._allowed)
+        return Webhook.to(url)
+
+
+def fingerprint(key: str | None, request: BaseModel) -> str:
+    return digest(json.dumps(dict(request), sort_keys=True)) if key else ""
+
+
+def _bodies(pinned: PinnedTask) -> dict[str, str]:
+    return {pinned.digest: pinned.json}
+
+
+def _named_task(env: AnyEnvironment, task_id: str, found: Mapping[str, PinnedTask]) -> PinnedTask:
+    if task_id not in found:
+        raise unknown_task(env, task_id)
+    return found[task_id]
+
+
+def _metadata(metadata: Mapping[str, Any] | None) -> str | None:
+    if not metadata:
+        return None
+    encoded = checked_json(metadata, "metadata")
+    if len(encoded) > limits.METADATA_BYTES:
+        raise TooLarge("metadata_too_large", f"`metadata` may take {limits.METADATA_BYTES:,} bytes.")
+    return encoded.decode()
+
+
+def _rejected(row: Mapping[str, Any], error: RolljudgeError) -> NewStep:
+    """Keep what the caller needs to match the row, as far as that can be stored."""
+    try:
+        metadata = _metadata(row.get("metadata")) if isinstance(row.get("metadata"), dict) else None
+    except RolljudgeError:
+        metadata = None
+    env, task_id = (_label(row.get(name)) for name in ("env", "task_id"))
+    return NewStep(env=env or "", task_id=task_id, metadata=metadata, error=ErrorDetail.of(error))
+
+
+def _label(value: object) -> str | None:
+    return value[: limits.ID_CHARS] if isinstance(value, str) and value.isprintable() else None

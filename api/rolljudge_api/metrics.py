@@ -1,0 +1,85 @@
+"""Words a survey of the cluster for Prometheus."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+
+from rolljudge.status import Histogram
+from rolljudge.store.cluster import Survey
+
+
+def exposition(survey: Survey) -> bytes:
+    return generate_latest(_Collector(survey))
+
+
+@dataclass(frozen=True)
+class _Collector:
+    survey: Survey
+
+    def collect(self) -> Iterator[Metric]:
+        yield from _queue_gauges(self.survey)
+        counters, envs = self.survey.counters, self.survey.counters.envs
+        yield _counter(
+            "steps", "Finished steps.", ["env", "status"], {name: envs[name].steps for name in envs}
+        )
+        yield _counter("failures", "Failed steps.", ["code"], counters.failures)
+        yield _counter("retries", "Runs that were put back.", ["queue", "cause"], counters.retries)
+        yield _counter("verdicts", "Tests run.", ["verdict"], counters.verdicts)
+        yield _counter("tokens", "Tokens that steps spent on the judge.", ["kind"], counters.tokens)
+        yield _counter("webhooks", "Finished deliveries.", ["status"], counters.webhooks)
+        yield _histogram(
+            "waiting", "From acceptance to first run.", {name: envs[name].waiting for name in envs}
+        )
+        yield _histogram("running", "From first run to score.", {name: envs[name].running for name in envs})
+
+
+def _queue_gauges(survey: Survey) -> Iterator[Metric]:
+    helps = {
+        "queue_depth": "Jobs that wait for a worker.",
+        "queue_age_seconds": "How long the oldest job has waited.",
+        "queue_delayed": "Jobs that wait for a retry.",
+        "queue_running": "Jobs that run now.",
+        "queue_paused": "1 while no worker claims from the queue.",
+        "workers": "Live workers.",
+        "worker_slots": "Jobs that the live workers can run at once.",
+    }
+    gauges = [GaugeMetricFamily(f"rolljudge_{name}", text, labels=["queue"]) for name, text in helps.items()]
+    for name, queue in survey.queues.items():
+        slots = [worker.slots for worker in survey.workers if worker.queue == name]
+        paused = queue.paused is not None
+        values = (
+            queue.waiting,
+            queue.oldest_seconds,
+            queue.delayed,
+            queue.running,
+            paused,
+            len(slots),
+            sum(slots),
+        )
+        for gauge, value in zip(gauges, values, strict=True):
+            gauge.add_metric([name], value)
+    yield from gauges
+
+
+def _counter(
+    name: str, text: str, labels: list[str], counts: Mapping[str, int | Mapping[str, int]]
+) -> Metric:
+    family = CounterMetricFamily(f"rolljudge_{name}", text, labels=labels)
+    for label, count in counts.items():
+        if isinstance(count, int):
+            family.add_metric([label], count)
+        else:
+            for inner, value in count.items():
+                family.add_metric([label, inner], value)
+    return family
+
+
+def _histogram(name: str, text: str, by_env: Mapping[str, Histogram]) -> Metric:
+    family = HistogramMetricFamily(f"rolljudge_step_{name}_seconds", text, labels=["env"])
+    for env, histogram in by_env.items():
+        bounds = [*map(str, histogram.bounds), "+Inf"]
+        family.add_metric([env], list(zip(bounds, accumulate(histogram.counts), strict=True)), histogram.sum)
+    return family

@@ -1,0 +1,1 @@
+"""The native API, one file for each resource."""

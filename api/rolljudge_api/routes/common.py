@@ -1,0 +1,37 @@
+"""What the routes share."""
+
+from typing import Annotated, Any
+
+from fastapi import Header, Query, Response
+from pydantic import BaseModel
+
+from rolljudge import limits
+from rolljudge.models import Batch, ErrorReply, Step
+
+Wait = Annotated[
+    float, Query(ge=0, le=limits.WAIT_SECONDS, description="Seconds to hold the request for the result.")
+]
+IdempotencyKey = Annotated[
+    str | None, Header(max_length=limits.ID_CHARS, description="A repeat returns the first record.")
+]
+
+ERRORS: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorReply, "description": "The cause and its remedy"} for status in ("4XX", 422, 503)
+}
+
+
+def pending(model: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    return {202: {"model": model, "description": "Accepted, and no result yet"}}
+
+
+def reply(record: BaseModel, status: int = 200) -> Response:
+    """The record is already valid, so this skips FastAPI's second pass over it."""
+    return Response(record.model_dump_json(), status, media_type="application/json")
+
+
+def reply_to_submission(record: Step | Batch, wait: float) -> Response:
+    return reply(record, 200 if wait and record.finished else 202)
+
+
+def reply_to_read(record: Step | Batch, wait: float) -> Response:
+    return reply(record, 202 if wait and not record.finished else 200)

@@ -1,0 +1,89 @@
+"""Environments and their tasks."""
+
+import asyncio
+import inspect
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+
+from rolljudge import limits
+from rolljudge.environment import AnyEnvironment
+from rolljudge.errors import InvalidInput, RolljudgeError
+from rolljudge.models import (
+    EnvInfo,
+    EnvList,
+    ErrorDetail,
+    RejectedTask,
+    TaskPage,
+    TasksAdded,
+    TaskSource,
+    TasksRequest,
+)
+from rolljudge.store.catalog import Entry
+from rolljudge.tasks import read_task
+from rolljudge_api.access import owner_of
+from rolljudge_api.routes.common import ERRORS, reply
+from rolljudge_api.service import Service
+
+
+def describe(env: AnyEnvironment) -> EnvInfo:
+    return EnvInfo(
+        name=env.name,
+        description=inspect.cleandoc(env.__doc__ or env.name),
+        needs=env.needs,
+        text_field=env.text_field,
+        action_schema=env.action_model.model_json_schema(),
+        observation_schema=env.observation_model.model_json_schema(mode="serialization"),
+        state_schema=env.state_model.model_json_schema(mode="serialization"),
+        options_schema=env.options_model.model_json_schema(),
+        task_schema=env.task_model.model_json_schema(),
+    )
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/v1/envs", tags=["environments"], responses=ERRORS)
+
+    @routes.get("", response_model=EnvList)
+    async def list_envs() -> Response:
+        return reply(EnvList(envs=[describe(env) for env in service.registry if env.listed]))
+
+    @routes.get("/{env}/tasks", response_model=TaskPage)
+    async def list_tasks(
+        request: Request,
+        env: str,
+        offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+        limit: Annotated[int, Query(ge=1, le=limits.PAGE_SIZE)] = 100,
+        source: TaskSource | None = None,
+    ) -> Response:
+        return reply(
+            await service.catalog.page(service.registry[env], owner_of(request), offset, limit, source)
+        )
+
+    @routes.post("/{env}/tasks", response_model=TasksAdded, status_code=201)
+    async def add_tasks(request: Request, env: str, body: TasksRequest) -> Response:
+        """Takes `{"tasks": [...]}`, a bare list, or one task. An id that you have used before is replaced."""
+        environment = service.registry[env]
+        entries, rejected = await asyncio.to_thread(_read_tasks, environment, body.tasks)
+        if rejected and not entries:
+            raise InvalidInput(
+                rejected[0].error.code, f"No task was added. Task 0: {rejected[0].error.message}"
+            )
+        await service.catalog.add(environment, owner_of(request), entries.values())
+        return reply(TasksAdded(added=list(entries), rejected=rejected), 201)
+
+    return routes
+
+
+def _read_tasks(env: AnyEnvironment, rows: list[Any]) -> tuple[dict[str, Entry], list[RejectedTask]]:
+    entries: dict[str, Entry] = {}
+    rejected = []
+    for index, row in enumerate(rows):
+        try:
+            if not isinstance(row, dict):
+                raise InvalidInput("invalid_task", "Invalid task: it must be a JSON object")
+            entry = Entry.of(env, read_task(env, row), "added")
+            if entries.setdefault(entry.id, entry) != entry:
+                raise InvalidInput("invalid_task", f"Invalid task: an earlier one has the id {entry.id!r}")
+        except RolljudgeError as error:
+            rejected.append(RejectedTask(index=index, error=ErrorDetail.of(error)))
+    return entries, rejected

@@ -1,0 +1,42 @@
+"""Episodes."""
+
+from fastapi import APIRouter, Request, Response
+
+from rolljudge.models import Episode, EpisodeRequest, EpisodeStepRequest, Step
+from rolljudge_api.access import owner_of
+from rolljudge_api.routes.common import ERRORS, IdempotencyKey, Wait, pending, reply, reply_to_submission
+from rolljudge_api.service import Service
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/v1/episodes", tags=["episodes"], responses=ERRORS)
+
+    @routes.post("", response_model=Episode, status_code=201)
+    async def open_episode(
+        request: Request, body: EpisodeRequest, idempotency_key: IdempotencyKey = None
+    ) -> Response:
+        return reply(await service.open_episode(owner_of(request), body, idempotency_key), 201)
+
+    @routes.get("/{episode_id}", response_model=Episode)
+    async def get_episode(request: Request, episode_id: str, wait: Wait = 0) -> Response:
+        """With `wait`, holds the request while a step is in flight."""
+        owner = owner_of(request)
+        episode = (await service.episodes.read(owner, episode_id)).record
+        if wait and episode.step_in_flight:
+            await service.read(Step, owner, episode.step_in_flight, wait)
+            episode = (await service.episodes.read(owner, episode_id)).record
+        return reply(episode)
+
+    @routes.post("/{episode_id}/steps", response_model=Step, responses=pending(Step))
+    async def submit_episode_step(
+        request: Request,
+        episode_id: str,
+        body: EpisodeStepRequest,
+        wait: Wait = 0,
+        idempotency_key: IdempotencyKey = None,
+    ) -> Response:
+        """One step is in flight at a time. A second, or one after `done`, gets 409."""
+        step = await service.submit_episode_step(owner_of(request), episode_id, body, idempotency_key, wait)
+        return reply_to_submission(step, wait)
+
+    return routes

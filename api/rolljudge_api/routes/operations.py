@@ -1,0 +1,65 @@
+"""Health, readiness, status and metrics."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from redis import RedisError
+
+from rolljudge.status import Readiness, Status
+from rolljudge.store.cluster import Survey
+from rolljudge.work.base import QUEUES, Queue
+from rolljudge_api.metrics import exposition
+from rolljudge_api.routes.common import ERRORS, reply
+from rolljudge_api.service import Service
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(tags=["operation"])
+    our_version = version("rolljudge")
+
+    async def status() -> Status:
+        # So that a step sent just after a 200 is not refused for a worker that has only now arrived.
+        await service.sweeper.sweep()
+        survey = await service.cluster.survey()
+        problems = _problems(survey, service.sweeper.served)
+        return Status(ready=not problems, problems=problems, version=our_version, **vars(survey))
+
+    @routes.get("/health")
+    async def health() -> dict[str, str]:
+        """This process answers."""
+        return {"status": "healthy"}
+
+    @routes.get("/ready", response_model=Readiness, responses={503: {"model": Readiness}})
+    async def ready() -> Response:
+        """Redis and the configured workers answer, and nothing waits for an operator."""
+        try:
+            problems = (await status()).problems
+        except RedisError as error:
+            problems = [f"Redis cannot be used ({type(error).__name__}). Check that it runs at --redis-url."]
+        return reply(Readiness(ready=not problems, problems=problems), 503 if problems else 200)
+
+    @routes.get("/v1/status", response_model=Status, responses=ERRORS)
+    async def get_status() -> Response:
+        """Queues, workers and counters of the whole cluster."""
+        return reply(await status())
+
+    @routes.get("/metrics", response_class=Response, responses=ERRORS)
+    async def metrics() -> Response:
+        """Prometheus figures for the whole cluster. Every replica gives the same."""
+        return Response(exposition(await service.cluster.survey()), media_type=CONTENT_TYPE_LATEST)
+
+    return routes
+
+
+def _problems(survey: Survey, served: set[Queue]) -> list[str]:
+    problems = []
+    for queue in QUEUES:
+        workers = [worker for worker in survey.workers if worker.queue == queue]
+        if not workers and (queue in served or survey.queues[queue].waiting):
+            problems.append(f"No {queue} worker is running. Start one with `rolljudge worker {queue}`.")
+        elif workers and all(worker.problem for worker in workers):
+            problems.append(f"No {queue} worker can work: {workers[0].problem}")
+        if trouble := survey.queues[queue].trouble:
+            problems.append(f"The {queue} queue is paused: {trouble}")
+    return problems

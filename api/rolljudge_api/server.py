@@ -1,0 +1,84 @@
+"""Runs the API process."""
+
+import asyncio
+import gc
+import logging
+import socket
+
+import uvicorn
+import uvloop
+from redis import RedisError
+
+from rolljudge import limits
+from rolljudge.registry import Registry
+from rolljudge.settings import Settings
+from rolljudge_api.access import check_exposure
+from rolljudge_api.app import create_app
+from rolljudge_api.service import Service
+from rolljudge_api.stocking import stock_catalog
+
+log = logging.getLogger(__name__)
+
+_HOLD_AT_SHUTDOWN_SECONDS = 5
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service) -> None:
+        config = uvicorn.Config(
+            create_app(service),
+            host=service.settings.host,
+            port=service.settings.port,
+            lifespan="off",
+            log_config=None,
+            # uvicorn's own lines name the path, which may hold a key.
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            ws_max_size=limits.FRAME_BYTES,
+            ws_per_message_deflate=False,
+            # A trainer's event loop may stand still for a whole gradient step.
+            ws_ping_timeout=None,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_HOLD_AT_SHUTDOWN_SECONDS + 3,
+            backlog=4096,
+        )
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Held requests get a moment for their results, and then a 202 that they can take to another replica."""
+        asyncio.get_running_loop().call_later(_HOLD_AT_SHUTDOWN_SECONDS, self._service.waiters.release)
+        await super().shutdown(sockets)
+
+
+def run_api(settings: Settings, registry: Registry, redis_url: str) -> None:
+    check_exposure(settings)
+    registry[settings.default_env]
+    uvloop.run(_serve(Service(settings, registry, redis_url)))
+
+
+async def _serve(service: Service) -> None:
+    await _stock_once_redis_answers(service)
+    server = _Server(service)
+    gc.freeze()
+    log.info("The API is starting on %s:%d", service.settings.host, service.settings.port)
+    # If either background task dies, so does the process: one that went on without them would hang its callers.
+    async with asyncio.TaskGroup() as group:
+        background = [
+            group.create_task(service.waiters.follow()),
+            group.create_task(service.sweeper.sweep_for_ever()),
+        ]
+        await server.serve()
+        for task in background:
+            task.cancel()
+
+
+async def _stock_once_redis_answers(service: Service) -> None:
+    while True:
+        try:
+            await stock_catalog(service)
+            await service.sweeper.sweep()
+            return
+        except RedisError as error:
+            log.warning("Waiting for Redis: %s", error)
+            await asyncio.sleep(1)

@@ -1,0 +1,158 @@
+"""What the API can do, whichever route or protocol asks for it."""
+
+import asyncio
+import contextlib
+import secrets
+from typing import TypeVar
+
+from pydantic_core import from_json, to_json
+from redis import RedisError
+
+from rolljudge.errors import NotFound
+from rolljudge.models import (
+    Batch,
+    BatchRequest,
+    Episode,
+    EpisodeRequest,
+    EpisodeStepRequest,
+    Step,
+    StepRequest,
+)
+from rolljudge.plain_json import checked_json
+from rolljudge.registry import Registry
+from rolljudge.replay import begin, observe
+from rolljudge.settings import Settings
+from rolljudge.store.catalog import Catalog
+from rolljudge.store.cluster import Cluster
+from rolljudge.store.connection import connect_async
+from rolljudge.store.episodes import Episodes, NewEpisode
+from rolljudge.store.ids import Kind, is_id, new_id
+from rolljudge.store.steps import Steps, Submission
+from rolljudge_api.intake import Intake, fingerprint
+from rolljudge_api.sweeper import Sweeper
+from rolljudge_api.tickets import Tickets
+from rolljudge_api.waiters import Waiters
+
+RecordT = TypeVar("RecordT", Step, Batch)
+
+_REREAD_SECONDS = 0.5
+
+
+class Service:
+    """`owner` is whose key made the request, `key` its Idempotency-Key, and `wait` the seconds to hold it."""
+
+    def __init__(self, settings: Settings, registry: Registry, redis_url: str) -> None:
+        self.settings = settings
+        self.registry = registry
+        self.redis = connect_async(redis_url)
+        self.steps = Steps(self.redis, settings)
+        self.episodes = Episodes(self.redis, settings.retention)
+        self.catalog = Catalog(self.redis)
+        self.cluster = Cluster(self.redis)
+        self.waiters = Waiters(self.redis)
+        self._tickets = Tickets(redis_url)
+        self.sweeper = Sweeper(settings, self.cluster, self._tickets)
+        self._intake = Intake(settings, registry, self.catalog, self.sweeper)
+
+    async def submit_step(
+        self, owner: str, request: StepRequest, key: str | None = None, wait: float = 0
+    ) -> Step:
+        return await self._submit(Step, await self._intake.step(owner, request, key), wait)
+
+    async def submit_batch(
+        self, owner: str, request: BatchRequest, key: str | None = None, wait: float = 0
+    ) -> Batch:
+        return await self._submit(Batch, await self._intake.batch(owner, request, key), wait)
+
+    async def submit_episode_step(
+        self,
+        owner: str,
+        episode_id: str,
+        request: EpisodeStepRequest,
+        key: str | None = None,
+        wait: float = 0,
+    ) -> Step:
+        episode = await self.episodes.read(owner, episode_id)
+        return await self._submit(Step, await self._intake.episode_step(owner, episode, request, key), wait)
+
+    async def open_episode(self, owner: str, request: EpisodeRequest, key: str | None = None) -> Episode:
+        env = self.registry[request.env]
+        checked_json(request.options, "options")
+        pinned = await self._intake.task(env, owner, request, request.seed)
+        position = begin(env, pinned.task, request.options, request.max_steps, request.reward_mode)
+        episode_id = request.episode_id or new_id("episode", owner, key)
+        revision = secrets.token_hex(8)
+        episode = NewEpisode(
+            env=env.name,
+            task_id=pinned.task.task_id,
+            task=pinned.digest,
+            position=position.model_dump_json(),
+            observation=to_json(observe(env, pinned.task, position)).decode(),
+            revision=revision,
+            fingerprint=new_id("episode", fingerprint(key, request), key) if key else revision,
+        )
+        await self.episodes.open(
+            owner, episode_id, episode, pinned.json, may_replace=bool(request.episode_id)
+        )
+        return (await self.episodes.read(owner, episode_id)).record
+
+    async def read(
+        self, model: type[RecordT], owner: str, record_id: str, wait: float = 0, with_action: bool = False
+    ) -> RecordT:
+        with self.waiters.watch(record_id) as woken:
+            record = await self._read(model, owner, record_id, with_action)
+            return await self._hold(record, owner, woken, wait, with_action)
+
+    async def cancel(self, model: type[RecordT], owner: str, record_id: str) -> RecordT:
+        await self._read(model, owner, record_id)
+        await self.steps.cancel(owner, record_id)
+        return await self._read(model, owner, record_id)
+
+    async def _submit(self, model: type[RecordT], submission: Submission, wait: float) -> RecordT:
+        with self.waiters.watch(submission.id) as woken:
+            tickets = await self.steps.accept(submission)
+            self._tickets.send(tickets or {})
+            if tickets is None or not wait or model is Batch:
+                record = await self._read(model, submission.owner, submission.id)
+            else:
+                record = model.model_validate(_just_accepted(submission))
+            return await self._hold(record, submission.owner, woken, wait)
+
+    async def _hold(
+        self, record: RecordT, owner: str, woken: asyncio.Event, wait: float, with_action: bool = False
+    ) -> RecordT:
+        """Wait for the result. If Redis is away when time is up, the caller still gets the last state seen."""
+        clock = asyncio.get_running_loop().time
+        deadline = until = clock() + wait
+        while not record.finished and clock() < deadline and not self.waiters.released:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout_at(until):
+                    await woken.wait()
+            woken.clear()
+            try:
+                record, until = await self._read(type(record), owner, record.id, with_action), deadline
+            except RedisError:
+                until = min(deadline, clock() + _REREAD_SECONDS)
+        return record
+
+    async def _read(
+        self, model: type[RecordT], owner: str, record_id: str, with_action: bool = False
+    ) -> RecordT:
+        kind: Kind = "step" if issubclass(model, Step) else "batch"
+        [found] = await self.steps.read(owner, [record_id], with_action) if is_id(kind, record_id) else [None]
+        if not isinstance(found, model):
+            raise unknown_record(kind, record_id)
+        return found
+
+
+def unknown_record(kind: Kind, record_id: str) -> NotFound:
+    return NotFound(
+        f"unknown_{kind}", f"There is no {kind} {record_id!r}. Finished ones expire (--retention)."
+    )
+
+
+def _just_accepted(submission: Submission) -> dict[str, object]:
+    """Spares a read on the hottest path, where the result is about to replace it."""
+    [step] = submission.steps
+    known = step.model_dump(include={"env", "task_id", "episode_id"})
+    return known | {"id": submission.id, "status": "queued", "metadata": from_json(step.metadata or "{}")}

@@ -1,0 +1,36 @@
+import contextlib
+import signal
+import sys
+import time
+
+from rolljudge.errors import NO_JUDGE
+from rolljudge.settings import Settings
+from rolljudge_cli import flags
+from rolljudge_cli.logs import start_logging
+from rolljudge_cli.serving.pipeline import Pipeline, running_pipeline
+
+
+@flags.with_settings(
+    *flags.API, "data_dir", *flags.STORE, *flags.SANDBOX, *flags.JUDGE, *flags.JUDGE_CAPS, *flags.WEBHOOK
+)
+def command(settings: Settings) -> None:
+    """Run the whole pipeline on this machine: Redis, the API and the workers."""
+    start_logging("serve", settings)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), running_pipeline(settings) as pipeline:
+        print(banner(pipeline, settings), file=sys.stderr, flush=True)
+        while True:
+            time.sleep(0.1)
+            for child in pipeline.children:
+                child.revive()
+
+
+def banner(pipeline: Pipeline, settings: Settings) -> str:
+    roles = {"sandbox": "off", "judge": NO_JUDGE} | {
+        each.queue: each.description for each in pipeline.status.workers
+    }
+    lines = [f"rolljudge is ready at {pipeline.url} (try {pipeline.url}/web)"]
+    lines += [f"  {role}: {description}" for role, description in roles.items()]
+    if settings.sandbox != "none" and settings.runs_per_container == 1:
+        lines.append("  For training throughput on Docker, pass --runs-per-container 500.")
+    return "\n".join(lines)

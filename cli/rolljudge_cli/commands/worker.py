@@ -1,0 +1,53 @@
+"""Each role imports only its own libraries, which keeps the others small."""
+
+from contextlib import closing
+
+import typer
+
+from rolljudge.registry import load_registry
+from rolljudge.settings import Settings
+from rolljudge.store.connection import connect
+from rolljudge.store.jobs import Jobs
+from rolljudge_cli import flags
+from rolljudge_cli.roles import start_role
+from rolljudge_workers.steps import StepHandler
+from rolljudge_workers.worker import Worker
+
+command = typer.Typer(help="Run one worker. The API runs apart, on the same Redis.", no_args_is_help=True)
+
+
+@command.command()
+@flags.with_settings(*flags.STORE, *flags.SANDBOX)
+def sandbox(settings: Settings) -> None:
+    """Run submitted code."""
+    from rolljudge_sandbox import open_sandbox
+
+    redis_url = start_role("sandbox", settings)
+    jobs, registry = Jobs(connect(redis_url), "sandbox"), load_registry(settings.envs)
+    with closing(open_sandbox(settings)) as performer:
+        handler = StepHandler(jobs, registry, performer, performer.problem)
+        Worker(jobs, handler, settings.sandbox_concurrency).run(redis_url)
+
+
+@command.command()
+@flags.with_settings(*flags.STORE, *flags.JUDGE, *flags.JUDGE_CAPS, "retention")
+def judge(settings: Settings) -> None:
+    """Call the LLM."""
+    from rolljudge_workers.judge import open_judge
+
+    redis_url = start_role("judge", settings)
+    redis = connect(redis_url)
+    jobs, registry = Jobs(redis, "judge"), load_registry(settings.envs)
+    with closing(open_judge(settings, redis)) as performer:
+        Worker(jobs, StepHandler(jobs, registry, performer), settings.judge_concurrency).run(redis_url)
+
+
+@command.command()
+@flags.with_settings("redis_url", "log_level", "data_dir", *flags.WEBHOOK)
+def webhook(settings: Settings) -> None:
+    """Deliver webhooks."""
+    from rolljudge_workers.webhook.handler import WebhookHandler
+
+    redis_url = start_role("webhook", settings)
+    jobs = Jobs(connect(redis_url), "webhook")
+    Worker(jobs, WebhookHandler(jobs, settings), settings.webhook_concurrency).run(redis_url)

@@ -1,0 +1,103 @@
+"""Starts Redis, the API and the workers, and stops them in an order that loses nothing."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from rolljudge.errors import Conflict, Unavailable
+from rolljudge.registry import Registry, load_registry
+from rolljudge.settings import Settings
+from rolljudge.status import Status
+from rolljudge.store.catalog import Catalog
+from rolljudge.store.cluster import Cluster
+from rolljudge.store.connection import connect_async
+from rolljudge_cli.serving.child import Child
+from rolljudge_cli.serving.private_redis import private_redis
+from rolljudge_cli.serving.role_process import start_role_process
+
+_DRAIN_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    url: str
+    status: Status
+    """As it was when every worker had arrived."""
+    children: list[Child]
+
+
+@contextmanager
+def running_pipeline(settings: Settings) -> Iterator[Pipeline]:
+    registry = load_registry(settings.envs)
+    _check_port(settings)
+    with ExitStack() as stack:
+        children = []
+        redis_url = settings.redis_url
+        if not redis_url:
+            server, redis_url = stack.enter_context(private_redis(settings.data_dir))
+            children.append(server)
+            asyncio.run(_forget_last_run(redis_url, registry, settings))
+        settings = settings.model_copy(update={"redis_url": redis_url, "judge": settings.chosen_judge})
+        wanted = {"sandbox": settings.sandbox != "none", "judge": settings.judge is not None, "webhook": True}
+        queues = {queue for queue in wanted if wanted[queue]}
+        # The API stops first, while workers can still answer the requests that it holds.
+        for roles in (queues, {"api"}):
+            group = [start_role_process(role, settings) for role in roles]
+            stack.callback(_stop, group)
+            children += group
+        yield Pipeline(local_url(settings), _wait_for_workers(settings, queues, children), children)
+
+
+def local_url(settings: Settings) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    return str(httpx.URL(scheme="http", host=host, port=settings.port))
+
+
+def _check_port(settings: Settings) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((settings.host, settings.port))
+    except OSError as error:
+        where = f"{settings.host}:{settings.port}"
+        raise Conflict(
+            "cannot_listen", f"Cannot listen on {where}: {error.strerror}. Change --host or --port."
+        ) from None
+
+
+async def _forget_last_run(redis_url: str, registry: Registry, settings: Settings) -> None:
+    """Its workers are gone, and its task files are not this run's."""
+    async with connect_async(redis_url) as redis:
+        await Cluster(redis).forget_workers()
+        if not settings.tasks:
+            await Catalog(redis).replace("files", registry, [])
+
+
+def _wait_for_workers(settings: Settings, queues: set[str], children: list[Child]) -> Status:
+    headers = [("authorization", f"Bearer {key.get_secret_value()}") for key in settings.api_keys[:1]]
+    with httpx.Client(base_url=local_url(settings), headers=headers, trust_env=False) as client:
+        while True:
+            if ended := [child.name for child in children if child.exit_code is not None]:
+                raise Unavailable(
+                    "start_failed", f"The {ended[0]} process could not start. Its message is above."
+                )
+            try:
+                status = Status.model_validate_json(client.get("/v1/status").raise_for_status().content)
+                if queues <= {worker.queue for worker in status.workers}:
+                    return status
+            except httpx.HTTPError:
+                pass
+            time.sleep(0.1)
+
+
+def _stop(children: list[Child]) -> None:
+    for child in children:
+        child.ask_to_stop()
+    for child in children:
+        child.wait_or_kill(_DRAIN_SECONDS)

@@ -1,0 +1,44 @@
+"""Starts a role as a child that gets only the secrets it needs. Run as a module, it is that child."""
+
+import os
+import sys
+
+from pydantic import SecretStr
+
+from rolljudge.settings import Settings
+from rolljudge_cli.serving.child import Child
+
+_SECRETS_OF = {
+    "api": {"api_keys"},
+    "judge": {"anthropic_api_key", "judge_api_key"},
+    "webhook": {"webhook_secret"},
+}
+_SECRETS = {"api_key"}.union(*_SECRETS_OF.values())
+
+
+def start_role_process(role: str, settings: Settings) -> Child:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(("ROLLJUDGE_", "ANTHROPIC_", "OPENAI_"))
+    }
+    for name, value in settings:
+        if value is not None and name not in _SECRETS - _SECRETS_OF.get(role, set()):
+            alias = Settings.model_fields[name].validation_alias
+            env[str(alias or f"ROLLJUDGE_{name.upper()}")] = _as_text(value)
+    command = ["api"] if role == "api" else ["worker", role]
+    # -P: a file in the working folder must not stand in for a library.
+    return Child(role, [sys.executable, "-P", "-m", __name__, *command], env)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_as_text, value))
+    return value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+
+
+if __name__ == "__main__":
+    # Not `main`, which would read every secret back in from `.env`.
+    from rolljudge_cli.main import run
+
+    run()

@@ -1,0 +1,17 @@
+-- Renew a worker's leases, and say that it is alive.
+
+local SEEN_SECONDS = 600
+
+local worker = args.worker
+for id, token in pairs(args.held) do
+  if holds(id, token) then
+    call('ZADD', key('leases', worker.queue), now + LEASE_MS, id)
+  end
+end
+if args.leaving then
+  call('HDEL', key('workers'), worker.name)
+else
+  worker.expires = now + LEASE_MS
+  call('HSET', key('workers'), worker.name, cjson.encode(worker))
+end
+call('SET', key('seen', worker.queue), 1, 'EX', SEEN_SECONDS)

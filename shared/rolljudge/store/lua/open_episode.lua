@@ -1,0 +1,23 @@
+-- Start an episode, or start over an idle one of the same name.
+
+local episode_key = key('episode', args.owner .. ':' .. args.id)
+local earlier = fields(episode_key, 'fingerprint', 'in_flight')
+if earlier.fingerprint == args.episode.fingerprint then
+  return 'repeated'
+elseif earlier.fingerprint and not args.may_replace then
+  return 'key_reused'
+elseif earlier.in_flight then
+  return 'step_in_flight'
+end
+
+local episode = args.episode
+episode.format, episode.done, episode.history = FORMAT, 0, ''
+store(episode_key, episode)
+call('EXPIRE', episode_key, args.retention)
+
+local task = key('task', episode.task)
+call('HSETNX', task, 'json', args.task_json)
+if tonumber(call('HGET', task, 'users') or 0) == 0 then
+  call('EXPIRE', task, args.retention)
+end
+return 'opened'

@@ -1,0 +1,131 @@
+-- Ends a step. Every way of ending one comes through `settle`, once.
+
+local EVENTS_KEPT = 20000
+-- Mirrors `cluster.BUCKETS_MS`.
+local BUCKETS_MS = {5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 300000}
+
+local function observe(histogram, ms)
+  local bound = 'inf'
+  for _, bucket in ipairs(BUCKETS_MS) do
+    if ms <= bucket then
+      bound = bucket
+      break
+    end
+  end
+  count(histogram .. ':' .. bound)
+  count(histogram .. ':sum', math.max(0, ms))
+end
+
+-- Events are numbered so that a reader can tell when it has missed some.
+local function announce(id, ...)
+  local number = call('HINCRBY', key('metrics'), 'events', 1)
+  call('XADD', key('events'), 'MAXLEN', '~', EVENTS_KEPT, '*', 'number', number, 'id', id, ...)
+end
+
+-- Start a finished record's time to live, unless its webhook or its batch still needs it.
+local function retire(id)
+  local subject = fields(record(id), 'webhook', 'batch', 'size', 'retention')
+  if not subject.retention or subject.webhook and is_open(call('HGET', record('hook_' .. id), 'status')) then
+    return
+  end
+  if subject.batch and call('TTL', record(subject.batch)) == -1 then
+    return
+  end
+  call('EXPIRE', record(id), subject.retention)
+  if subject.webhook then
+    call('EXPIRE', record('hook_' .. id), subject.retention)
+  end
+  if subject.size then
+    each_step(id, retire)
+  end
+end
+
+local function send_webhook(id)
+  local hook = 'hook_' .. id
+  call('HSET', record(hook), 'status', 'queued', 'retries', 0, 'crashes', 0)
+  requeue('webhook', hook)
+end
+
+local function finish_batch(id)
+  if call('HEXISTS', record(id), 'webhook') == 1 then
+    send_webhook(id)
+  end
+  announce(id)
+  retire(id)
+end
+
+local function release_task(digest, retention)
+  if call('HINCRBY', key('task', digest), 'users', -1) <= 0 then
+    call('EXPIRE', key('task', digest), retention)
+  end
+end
+
+-- Only a scored step moves its episode on, so a failure spends no attempt.
+local function release_episode(id, step, ending)
+  local episode = key('episode', step.owner .. ':' .. step.episode_id)
+  if ending.status == 'scored' then
+    local history = call('HGET', episode, 'history')
+    store(episode, {
+      position = ending.position,
+      observation = ending.observation,
+      done = ending.done and 1 or 0,
+      revision = id,
+      history = history .. id .. ' ' .. ending.reward .. '\n',
+    })
+  end
+  call('HDEL', episode, 'in_flight')
+  call('EXPIRE', episode, step.retention)
+end
+
+-- `ending` has a status, and either a result or an error's code and message.
+local function settle(id, ending)
+  local step = fields(record(id), 'status', 'owner', 'env', 'task_id', 'task', 'queue', 'episode_id', 'batch',
+    'webhook', 'retention', 'accepted', 'started')
+  if not is_open(step.status) then
+    return
+  end
+  if step.status == 'running' then
+    end_lease(step.queue, id)
+  elseif step.queue then
+    withdraw(step.queue, step.owner, id)
+  end
+  call('ZREM', key('deadlines'), id)
+  call('HDEL', record(id), 'position', 'results', 'task', 'queue', 'deadline', 'token', 'code', 'message')
+  store(record(id), {
+    status = ending.status, finished = now, result = ending.result, code = ending.code, message = ending.message,
+  })
+
+  -- A rejected row of a batch has no task, and its `env` may be any text.
+  if step.task then
+    release_task(step.task, step.retention)
+    count('steps:' .. step.env .. ':' .. ending.status)
+  end
+  if ending.status == 'failed' then
+    count('failures:' .. ending.code)
+  elseif ending.status == 'scored' then
+    call('HSET', key('clock'), step.queue, now)
+    observe('running:' .. step.env, now - step.started)
+    count('rewards:' .. step.env .. ':' .. math.max(0, math.min(10, math.floor(ending.score * 10 + 1e-9))))
+  end
+  if step.episode_id then
+    release_episode(id, step, ending)
+  end
+  if step.webhook then
+    send_webhook(id)
+  end
+  announce(id, 'owner', step.owner, 'env', step.env, 'task_id', step.task_id or '', 'status', ending.status,
+    'reward', ending.reward or '', 'ms', now - step.accepted)
+  if step.batch and call('HINCRBY', record(step.batch), 'remaining', -1) == 0 then
+    finish_batch(step.batch)
+  else
+    retire(id)
+  end
+end
+
+local function finish_webhook(hook, status, message)
+  end_lease('webhook', hook)
+  call('HDEL', record(hook), 'message')
+  store(record(hook), {status = status, message = message})
+  count('webhooks:' .. status)
+  retire(string.sub(hook, 6))
+end

@@ -1,0 +1,108 @@
+"""Accepts, reads and cancels steps and batches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from redis.asyncio import Redis
+
+from rolljudge.errors import Conflict, InvalidInput, Overloaded, RolljudgeError
+from rolljudge.frozen import Frozen
+from rolljudge.models import Batch, ErrorDetail, Step
+from rolljudge.settings import Settings
+from rolljudge.store.records import parse_records
+from rolljudge.store.scripts import TRANSITION, script
+from rolljudge.work.base import Queue
+
+
+class Webhook(Frozen):
+    url: str
+    receiver: str
+
+    @classmethod
+    def to(cls, url: str | None) -> "Webhook | None":
+        return cls(url=url, receiver=urlsplit(url).netloc.rpartition("@")[2]) if url else None
+
+
+class NewStep(Frozen):
+    """A step as it is stored. A rejected row of a batch has an `error` in place of its work."""
+
+    env: str
+    task_id: str | None = None
+    episode_id: str | None = None
+    metadata: str | None = None
+    webhook: Webhook | None = None
+    queue: Queue | None = None
+    task: str | None = None
+    """The task's digest."""
+    position: str | None = None
+    action: str | None = None
+    error: ErrorDetail | None = None
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    owner: str
+    fingerprint: str
+    """Tells a true repeat from another request under the same Idempotency-Key."""
+    steps: Sequence[NewStep]
+    tasks: Mapping[str, str]
+    """JSON by digest."""
+    webhook: Webhook | None = None
+    """The batch's own."""
+    revision: str | None = None
+    """Of the episode, when the step was prepared."""
+
+
+def refusal(outcome: str) -> RolljudgeError:
+    kind, message = {
+        "key_reused": (InvalidInput, "This Idempotency-Key was used for another request. Use a new key."),
+        "queue_full": (Overloaded, "The queue is full (--max-queue-depth). Try again later, or add workers."),
+        "episode_done": (Conflict, "The episode is done. Start a new one."),
+        "step_in_flight": (Conflict, "Another step of this episode is in flight. Wait for its result."),
+    }[outcome]
+    return kind(outcome, message)
+
+
+class Steps:
+    def __init__(self, redis: Redis, settings: Settings) -> None:
+        self._settings = settings
+        self._accept = script(redis, *TRANSITION, "accept")
+        self._cancel = script(redis, *TRANSITION, "cancel")
+        self._redeliver = script(redis, *TRANSITION, "redeliver")
+        self._read = script(redis, "read")
+
+    async def accept(self, submission: Submission) -> dict[Queue, int] | None:
+        """Store all of the submission or none. Returns the tickets to send to each queue, or None for a repeat."""
+        # Most steps use a task that Redis already holds, and tasks can be megabytes.
+        for tasks in ({}, submission.tasks):
+            outcome, *tickets = await self._accept(
+                id=submission.id,
+                owner=submission.owner,
+                fingerprint=submission.fingerprint,
+                is_batch=submission.id.startswith("batch_"),
+                steps=submission.steps,
+                tasks=tasks,
+                webhook=submission.webhook,
+                revision=submission.revision,
+                retention=self._settings.retention,
+                deadline_ms=round(self._settings.step_deadline * 1000),
+                max_depth=self._settings.max_queue_depth,
+            )
+            if outcome != "tasks_wanted":
+                break
+        if outcome not in ("accepted", "repeated"):
+            raise refusal(outcome)
+        return dict(tickets) if outcome == "accepted" else None
+
+    async def read(
+        self, owner: str, ids: Sequence[str], with_action: bool = False
+    ) -> list[Step | Batch | None]:
+        return parse_records(await self._read(owner=owner, ids=ids, with_action=with_action))
+
+    async def cancel(self, owner: str, record_id: str) -> None:
+        await self._cancel(owner=owner, id=record_id)
+
+    async def redeliver(self, owner: str, record_id: str) -> None:
+        await self._redeliver(owner=owner, id=record_id)

@@ -1,0 +1,59 @@
+"""Environments that let a test steer the pipeline."""
+
+import os
+import signal
+import time
+
+from rolljudge.environment import Action, Environment, Observation, Outcome, State, Task
+from rolljudge.work.code import CodeTest, run
+from rolljudge.work.judging import Criterion, Rubric, judge
+
+
+class EchoAction(Action):
+    reward: float
+    done: bool = False
+    seconds: float = 0
+    fault: str | None = None
+
+
+class Echo(Environment):
+    """Gives the reward that it is told to. It is impure on purpose: it can sleep, raise, or kill its worker."""
+
+    name = "echo"
+    task_model, state_model, action_model, observation_model = Task, State, EchoAction, Observation
+
+    def builtin_tasks(self):
+        return [Task(task_id="only")]
+
+    def max_steps(self, task):
+        return 3
+
+    def step(self, task, state, action):
+        time.sleep(action.seconds)
+        if action.fault == "raise":
+            raise KeyError("a bug")
+        if action.fault == "kill":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return Outcome(state, float("nan") if action.fault == "nan" else action.reward, action.done)
+
+    def observe(self, task, state, progress):
+        return Observation()
+
+
+class CodeAction(Action):
+    code: str
+
+
+class RunThenJudge(Echo):
+    """Crosses from the sandbox's queue to the judge's and back."""
+
+    name = "run_then_judge"
+    action_model = CodeAction
+    needs = ("sandbox", "judge")
+
+    def step(self, task, state, action):
+        first = yield from run(action.code, (CodeTest(code="assert f() > 0"),), entry_points=("f",))
+        rubric = Rubric(criteria=(Criterion(name="style", description="Is it clear?", max=5),))
+        yield from judge(rubric, action.code)
+        second = yield from run(action.code, (CodeTest(code="assert f() > 5"),), entry_points=("f",))
+        return Outcome(state, sum(report.verdicts[0].status == "passed" for report in (first, second)) / 2)

@@ -1,0 +1,84 @@
+"""The one worker body for every environment: replay the step, and do the work that is this queue's."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+
+from pydantic_core import from_json, to_json
+from redis import RedisError
+
+from rolljudge.errors import RetryLater, RolljudgeError, WorkFailed
+from rolljudge.registry import Registry
+from rolljudge.replay import Position, replay
+from rolljudge.store.jobs import Job, Jobs, Report
+from rolljudge.store.scripts import check_format
+from rolljudge.work.base import Performer, Work, WorkContext, WorkResult
+
+log = logging.getLogger(__name__)
+
+_RETRIES_OF_THE_UNEXPECTED = 3
+
+
+class StepHandler:
+    def __init__(
+        self,
+        jobs: Jobs,
+        registry: Registry,
+        performer: Performer,
+        problem: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._jobs = jobs
+        self._registry = registry
+        self._performer = performer
+        self.describe = performer.describe
+        self.problem = problem
+
+    def handle(self, job: Job) -> Report:
+        fresh: list[WorkResult] = []
+        try:
+            report = self._advance(job, fresh)
+        except RolljudgeError as error:
+            report = Report.of_error(error)
+        except RedisError as error:
+            report = Report.of_error(RetryLater("redis_unavailable", f"Redis failed: {type(error).__name__}"))
+        except Exception as error:
+            log.exception("The environment raised", extra={"step_id": job.id})
+            report = Report.of_error(
+                WorkFailed("environment_error", f"Environment {job.env} raised {error!r}")
+            )
+        tallies: Counter[str] = Counter()
+        for result in fresh:
+            tallies.update(result.tallies())
+        results = None
+        if fresh and report.status in ("retry", "forward"):
+            # Kept with the step, so that its next run does not pay for them again.
+            results = to_json([*job.results, *(result.model_dump_json() for result in fresh)]).decode()
+        return report.model_copy(update={"tallies": dict(tallies), "results": results})
+
+    def _advance(self, job: Job, fresh: list[WorkResult]) -> Report:
+        check_format(job.format)
+        env = self._registry[job.env]
+        action = env.action_model.model_validate(from_json(job.action))
+        step = replay(
+            env, self._jobs.task(env, job), Position.model_validate_json(job.position), action, job.results
+        )
+        while True:
+            try:
+                work = step.send(fresh[-1] if fresh else None)
+            except StopIteration as stop:
+                return Report.scored(*stop.value)
+            if work.queue != self._jobs.queue:
+                return Report(status="forward", queue=work.queue)
+            fresh.append(self._perform(work, job))
+
+    def _perform(self, work: Work, job: Job) -> WorkResult:
+        try:
+            return self._performer.perform(work, WorkContext(job.id, job.retries))
+        except (RolljudgeError, RedisError):
+            raise
+        except Exception as error:
+            log.exception("The %s failed", work.queue, extra={"step_id": job.id})
+            kind = RetryLater if job.retries < _RETRIES_OF_THE_UNEXPECTED else WorkFailed
+            raise kind(
+                "internal_error", f"The {work.queue} raised {type(error).__name__}. See its log."
+            ) from error

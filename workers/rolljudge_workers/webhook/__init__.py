@@ -1,0 +1,1 @@
+"""Delivers webhooks, signed to the Standard Webhooks specification."""

@@ -1,0 +1,123 @@
+"""The Celery worker. Each ticket sends one thread to run jobs until its queue is empty."""
+
+import gc
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+import warnings
+from typing import Protocol
+
+from celery import Celery, signals
+from celery.exceptions import SecurityWarning
+from redis import RedisError
+
+from rolljudge.status import WorkerInfo
+from rolljudge.store.broker import TICKET_TASK, celery_config, celery_queue
+from rolljudge.store.jobs import Job, Jobs, Report
+from rolljudge_workers.leases import Leases
+
+log = logging.getLogger(__name__)
+
+_REPORT_RETRY_SECONDS = 0.25
+_REPORT_TRIES = 240
+_REPORT_TRIES_WHEN_STOPPING = 12
+
+
+class Handler(Protocol):
+    def handle(self, job: Job) -> Report: ...
+
+    def describe(self) -> str: ...
+
+    def problem(self) -> str | None:
+        """What keeps this worker from working now, with the remedy."""
+
+
+class Worker:
+    def __init__(self, jobs: Jobs, handler: Handler, slots: int) -> None:
+        self._jobs = jobs
+        self._handler = handler
+        self._slots = slots
+        # Containers reuse process ids.
+        self._name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
+        self._leases = Leases(jobs, self._describe)
+        self._stopping = threading.Event()
+
+    def run(self, redis_url: str) -> None:
+        """Returns after SIGTERM, once the jobs in hand are reported."""
+        app = Celery("rolljudge")
+        app.conf.update(celery_config(redis_url))
+        app.task(name=TICKET_TASK)(self.take_turn)
+        # A receiver on this signal stops Celery from setting up logging its own way.
+        signals.setup_logging.connect(lambda **_: None, weak=False)
+        signals.worker_shutting_down.connect(lambda **_: self._stopping.set(), weak=False)
+        # Celery's warning about root is about pickled messages. Ours are JSON, and carry nothing.
+        warnings.simplefilter("ignore", SecurityWarning)
+        celery_worker = app.Worker(
+            queues=[celery_queue(self._jobs.queue)],
+            pool="threads",
+            concurrency=self._slots,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+            redirect_stdouts=False,
+        )
+        gc.freeze()
+        log.info("The %s worker is starting: %s", self._jobs.queue, self._handler.describe())
+        with self._leases:
+            celery_worker.start()
+
+    def take_turn(self) -> None:
+        try:
+            job = None if self._stopping.is_set() else self._jobs.claim()
+            while job:
+                with self._leases.holding(job):
+                    job = self._report(job, self._handler.handle(job))
+        except RedisError as error:
+            log.warning("Gave up a turn, which the sweep will make good: %s", error)
+
+    def _report(self, job: Job, report: Report) -> Job | None:
+        """Finished work is worth keeping through a restart of Redis."""
+        tries = 0
+        while True:
+            # A worker in trouble would otherwise empty the queue into retries, away from healthy ones.
+            carry_on = not self._stopping.is_set() and not (
+                report.status == "retry" and self._handler.problem()
+            )
+            try:
+                taken, following = self._jobs.report(job, report, claim_next=carry_on)
+            except RedisError:
+                tries += 1
+                if tries > (_REPORT_TRIES_WHEN_STOPPING if self._stopping.is_set() else _REPORT_TRIES):
+                    raise
+                time.sleep(_REPORT_RETRY_SECONDS)
+            else:
+                _log_report(job, report, taken)
+                return following
+
+    def _describe(self) -> WorkerInfo:
+        return WorkerInfo(
+            name=self._name,
+            queue=self._jobs.queue,
+            slots=self._slots,
+            description=self._handler.describe(),
+            problem=self._handler.problem(),
+        )
+
+
+def _log_report(job: Job, report: Report, taken: bool) -> None:
+    facts = {
+        "step_id": job.id.removeprefix("hook_"),
+        "env": job.env,
+        "score": report.score,
+        "code": report.code,
+    }
+    if not taken:
+        log.info("Dropped a result: the step was cancelled, or went to another worker", extra=facts)
+    elif report.message:
+        log.warning("%s: %s", report.status, report.message, extra=facts)
+    else:
+        log.info(report.status, extra=facts)
