@@ -54,7 +54,8 @@ def _suffix(file: Path) -> str:
 
 def _open(file: Path | None) -> BinaryIO | gzip.GzipFile:
     if file is None:
-        return sys.stdin.buffer
+        # A reader of our own, since a thread that waits on `sys.stdin` would abort Python's exit.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
     return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")
 
 

@@ -21,6 +21,7 @@ class _Header(NamedTuple):
     separator: str
     line: int
     names: list[str]
+    separators_seen: int = 0
 
 
 def read_table(stream: TextIO, file: str, columns: Collection[str]) -> Iterator[Row | BadRow]:
@@ -32,13 +33,13 @@ def read_table(stream: TextIO, file: str, columns: Collection[str]) -> Iterator[
         return
     if not headers:
         return
-    header = max(headers, key=lambda each: (each.expected_columns, each.width))
+    header = max(headers, key=lambda each: (each.expected_columns, each.separators_seen))
     repeated = [name for name, count in Counter(header.names).items() if name and count > 1]
     if repeated:
         yield BadRow(file, header.line, f"two columns are named {repeated[0]!r}. Rename one.")
         return
     lines = chain(sample[header.line :], stream)
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     while True:
         line = header.line + reader.line_num + 1
         try:
@@ -46,7 +47,9 @@ def read_table(stream: TextIO, file: str, columns: Collection[str]) -> Iterator[
         except StopIteration:
             return
         except csv.Error as error:
-            yield BadRow(file, line, f"invalid CSV: {error}")
+            yield BadRow(
+                file, line, f'invalid CSV: {error}. Close each quote, and write "" for one in a cell.'
+            )
             continue
         if any(map(str.strip, cells)) and _names(cells) != header.names:
             yield _row(cells, header, file, line)
@@ -79,7 +82,9 @@ def _find_header(sample: list[str], separator: str, columns: Collection[str]) ->
         return max(rows, key=lambda row: row.expected_columns)
     widths = Counter(row.width for row in rows)
     usual = max(widths, key=lambda width: (widths[width], width))
-    return next(row for row in rows if row.width >= usual)
+    return next(row for row in rows if row.width >= usual)._replace(
+        separators_seen=(usual - 1) * widths[usual]
+    )
 
 
 def _names(cells: list[str]) -> list[str]:

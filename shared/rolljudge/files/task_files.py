@@ -72,9 +72,16 @@ def _choose_env(
         )
     if named or stated is not None:
         return named or registry[str(stated)]
-    fitting = [env for env in registry if env.recognises(fields)]
+    fitting = [env for env in registry if env.listed and env.recognises(fields)]
     if len(fitting) == 1:
         return fitting[0]
+    # An APPS row has a `question`, as a refinement task does, but is known for a code task without it.
+    required = {
+        name for env in fitting for name, field in env.task_model.model_fields.items() if field.is_required()
+    }
+    rest = {name: value for name, value in fields.items() if name not in required}
+    if len(surest := [env for env in fitting if env.recognises(rest)]) == 1:
+        return surest[0]
     fits = " and ".join(env.name for env in fitting) or "no environment"
     raise InvalidInput(
         "invalid_task",

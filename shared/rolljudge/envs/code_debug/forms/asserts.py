@@ -10,7 +10,7 @@ from contextlib import suppress
 from pydantic import AliasChoices, Field
 
 from rolljudge.envs.code_debug.forms import syntax
-from rolljudge.envs.code_debug.forms.fields import ForeignRow, MaybeEncoded, Prose
+from rolljudge.envs.code_debug.forms.fields import ForeignRow, MaybeEncoded, Prose, refusal
 from rolljudge.envs.code_debug.models import CodeTask
 from rolljudge.envs.code_debug.submission.lexing import defined_names
 from rolljudge.errors import InvalidInput
@@ -47,6 +47,8 @@ class AssertsRow(ForeignRow):
         for number, code in enumerate(tests, 1):
             statements += syntax.parse(code, f"test {number}")
         entry_points, imports = _resolve(statements, self.code, self.entry_point)
+        if tests and not entry_points:
+            raise refusal("its asserts call nothing that a solution would define. Name it in `entry_point`.")
         return self.as_task(
             description=self.description,
             reference_code=self.code,

@@ -59,6 +59,8 @@ class ForeignRow(Record):
         shared = {
             name: value for name in ForeignRow.model_fields if (value := getattr(self, name)) is not None
         }
+        if not fields["tests"]:
+            raise refusal("it has no test that depends on the submission. Constant asserts do not count.")
         return validate(CodeTask, shared | fields, "task")
 
 

@@ -37,7 +37,7 @@ def recognises(row: Mapping[str, Any]) -> bool:
         return True
     # A question of another kind may come with a ground truth too, such as "42".
     truths = (row[name] for name in _WRAPPERS if name in row)
-    return any(isinstance(each, dict | list) or str(each).lstrip()[:1] in ("{", "[") for each in truths)
+    return any(isinstance(each, dict | list) or str(each).lstrip(' \n"')[:1] in ("{", "[") for each in truths)
 
 
 def read_task(row: Mapping[str, Any]) -> CodeTask:
@@ -75,8 +75,10 @@ def _unwrap(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """Lift a ground truth's fields beside those of its row."""
     fields = dict(row)
     for name in _WRAPPERS:
-        if fields.get(name) in (None, ""):
+        if fields.get(name) is None:
             continue
+        if fields[name] == "":
+            raise refusal(f"{name} is empty, so it has no test")
         truth = decoded(fields.pop(name), name)
         if isinstance(truth, list) and all(isinstance(each, str) for each in truth):
             truth = {"assert_case": truth}
@@ -85,7 +87,7 @@ def _unwrap(row: Mapping[str, Any]) -> Mapping[str, Any]:
         if not isinstance(truth, dict):
             raise refusal(f"{name} must hold `inputs` and `outputs`, `assert_case`, or a task")
         if "tests" in truth:
-            return truth
+            return {key: fields[key] for key in ("task_id",) if key in fields} | truth
         fields |= truth
     if isinstance(fields.get("prompt"), list) and "test" in fields:
         del fields["prompt"]

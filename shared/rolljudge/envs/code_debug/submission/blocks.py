@@ -1,9 +1,11 @@
 """Cuts a chat reply into blocks, leaving out its thinking."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rolljudge.envs.code_debug.submission.lexing import COMMENT, STRING, starts_as_code
+
+Kind = Literal["python", "other_language", "unfenced"]
 
 _PYTHON = r"(?i:python[\d.]*+|py3?\b)"
 _THINKING = "(?:think|thinking|thought|reasoning)"
@@ -31,8 +33,8 @@ _NEW_LABEL = re.compile(rf"[ \t]*+{_PYTHON}[ \t]*+\n")
 
 class Block(NamedTuple):
     text: str
-    is_python: bool
-    """It is fenced as Python or with no label, or it opens the reply and reads as code."""
+    kind: Kind
+    """`python` is fenced as such or with no label, or opens the reply and reads as code."""
 
 
 def has_marks(text: str) -> bool:
@@ -60,12 +62,12 @@ class _Scan:
 
     def blocks(self) -> list[Block]:
         if starts_as_code(self._text):
-            mark = self._read_until(self._in_code, is_python=True)
+            mark = self._read_until(self._in_code, "python")
             # The prompt may have opened a fence, which this one closes.
             if mark and mark.lastgroup == "fence" and self._opens_another(counting=True):
                 self._read_fenced("")
         while self._at < len(self._text):
-            mark = self._read_until(_IN_PROSE, is_python=False)
+            mark = self._read_until(_IN_PROSE, "unfenced")
             if mark and mark.lastgroup == "fence":
                 self._read_fenced(mark[0].rstrip("`~"))
             elif mark and mark.lastgroup == "thought":
@@ -75,8 +77,8 @@ class _Scan:
 
     def _read_fenced(self, indent: str) -> None:
         while True:
-            is_python = self._read_label()
-            mark = self._read_until(self._in_code if is_python else _IN_OTHER_TEXT, is_python, indent)
+            kind = self._read_label()
+            mark = self._read_until(self._in_code if kind == "python" else _IN_OTHER_TEXT, kind, indent)
             if not (mark and mark.lastgroup == "fence" and self._opens_another(counting=False)):
                 return
 
@@ -84,16 +86,16 @@ class _Scan:
         labelled = _NEW_LABEL.match(self._text, self._at) is not None
         return labelled or (counting and self._text.count("```", self._at) % 2 == 1)
 
-    def _read_label(self) -> bool:
-        """Step over the rest of an opening fence, and say whether it announces Python."""
+    def _read_label(self) -> Kind:
+        """Step over the rest of an opening fence, and say what it announces."""
         python = _PYTHON_LABEL.match(self._text, self._at)
         start = python.end() if python else self._at
         rest = self._text[start : start + 200].partition("\n")[0]
         holds_code = "```" in rest or (starts_as_code(rest) and not rest.startswith("title="))
         self._at = start if holds_code else start + len(rest) + 1
-        return bool(python) or holds_code or not rest.strip()
+        return "python" if python or holds_code or not rest.strip() else "other_language"
 
-    def _read_until(self, marks: re.Pattern[str], is_python: bool, indent: str = "") -> re.Match[str] | None:
+    def _read_until(self, marks: re.Pattern[str], kind: Kind, indent: str = "") -> re.Match[str] | None:
         mark = next((each for each in marks.finditer(self._text, self._at) if each.lastgroup), None)
         text = self._text[self._at : mark.start() if mark else None]
         self._at = mark.end() if mark else len(self._text)
@@ -104,5 +106,5 @@ class _Scan:
             lines = text.split("\n")
             if indent and text.lstrip("\n").startswith(indent):
                 text = "\n".join(line.removeprefix(indent) for line in lines)
-            self._blocks.append(Block(text, is_python))
+            self._blocks.append(Block(text, kind))
         return mark

@@ -16,9 +16,12 @@ _IMPORT_OR_CONSTANT = re.compile(r"^(?:from [\w.]++ )?import ([^\n]++)|^([A-Z_][
 
 
 def final_answer(blocks: list[Block], task: CodeTask) -> str:
-    blocks = [Block(without_prose(block.text), block.is_python) for block in blocks[-_BLOCKS_READ:]]
-    code = [block.text for block in blocks if block.is_python or starts_as_code(block.text)]
-    fenced = [block.text for block in blocks if block.is_python] or code
+    blocks = [Block(without_prose(block.text), block.kind) for block in blocks[-_BLOCKS_READ:]]
+    code = [
+        text for text, kind in blocks if kind == "python" or (kind == "unfenced" and starts_as_code(text))
+    ]
+    code = code or [text for text, _ in blocks if starts_as_code(text)]
+    fenced = [text for text, kind in blocks if kind == "python"] or code
     if not fenced:
         return blocks[-1].text if blocks else ""
     modules = [as_module(text) for text in code]

@@ -14,9 +14,9 @@ COMMENT = r"#[^\n]*"
 _NO_KEYWORD = rf"(?!(?:{'|'.join(keyword.kwlist)})\b)"
 # Starts of a line that no useful statement has.
 PROSE = re.compile(
-    rf"""^(?:(?=[A-Z])[\w ,.:!-]{{0,80}}?\b{_NO_KEYWORD}\w++\ {_NO_KEYWORD}[\w`]
+    rf"""^(?:(?=[A-Z])[\w ,.:!-]{{0,80}}?\b{_NO_KEYWORD}
+        (?:\w++\ {_NO_KEYWORD}[\w`]|(?:I|[Ii]t|[Ww]e|[A-Za-z]{{3,}}+)['’](?:s|t|d|m|ll|ve|re)\b)
     |[A-Z][A-Za-z ,]*+[:!.][ ]*+$
-    |(?:I|[A-Z][a-z]++)['’](?:s|t|d|m|ll|ve|re)\b
     |\*\*\w|[-*]\ [\w*`]|\d++\.\ [\w*`]|`|-{{3,}}+$)""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -44,10 +44,10 @@ class Line(NamedTuple):
     opens_block: bool = False
 
 
-def first_statement(text: str) -> int:
+def first_statement(text: str, start: int = 0) -> int:
     """Where the first line that is neither blank nor a comment starts."""
-    match = _COMMENT_LINES.match(text)
-    return match.end() if match else 0
+    match = _COMMENT_LINES.match(text, start)
+    return match.end() if match else start
 
 
 def starts_as_code(text: str) -> bool:
@@ -63,7 +63,9 @@ def logical_lines(text: str) -> list[Line]:
     lines = []
     start = 0
     while start < len(text):
-        if PROSE.match(text, start):
+        if (end := first_statement(text, start)) > start:
+            lines.append(Line(text[start:end], 0))
+        elif PROSE.match(text, start):
             end = text.find("\n", start) + 1 or len(text)
             lines.append(Line(text[start:end], 0, is_prose=True))
         else:

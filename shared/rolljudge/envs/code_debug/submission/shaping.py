@@ -22,12 +22,12 @@ def without_prose(text: str) -> str:
     lines = logical_lines(text)
     runs: list[list[Line]] = [[]]
     for line in lines:
-        if line.is_prose:
-            runs.append([])
-        else:
+        if not line.is_prose:
             runs[-1].append(line)
+        elif runs[-1]:
+            runs.append([])
     texts = [code for run in runs if starts_as_code(code := "".join(line.text for line in run))]
-    if len(runs) == 1 or not texts:
+    if not texts or not any(line.is_prose for line in lines):
         return text
     # Of two drafts the later one wins, as it does in Python. What follows the last is a usage example.
     defining = [code for code in texts if defined_names(code)]
