@@ -1,1 +1,92 @@
 """Rewards that a training run can trust."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rolljudge.environment import Action, Environment, Observation, Options, Outcome, Progress, State, Task
+from rolljudge.errors import (
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    Overloaded,
+    RolljudgeError,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+)
+from rolljudge.work.base import Working
+from rolljudge.work.code import CodeTest, run
+from rolljudge.work.judging import Criterion, Rubric, ask, judge
+
+__version__: str
+
+if TYPE_CHECKING:
+    from rolljudge.client.drivers import AsyncClient, Client
+    from rolljudge.client.envs import AdjudicatorEnv, CodeDebugEnv, RefinementEnv, StepResult
+    from rolljudge.client.rewards import StepFailed
+    from rolljudge.envs.code_debug import DebugAction, DebugObservation, DebugState
+    from rolljudge.envs.debate import DebateAction, DebateObservation, DebateState
+    from rolljudge.envs.refinement import RefinementAction, RefinementObservation, RefinementState
+    from rolljudge.models import Batch, Episode, Step
+else:
+    # Every process of the pipeline imports this package, and most need no client.
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name in __all__:
+            for home in ("models", "client.rewards", "client.drivers", "client.envs"):
+                if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Action",
+    "AdjudicatorEnv",
+    "AsyncClient",
+    "Batch",
+    "Client",
+    "CodeDebugEnv",
+    "CodeTest",
+    "Conflict",
+    "Criterion",
+    "DebateAction",
+    "DebateObservation",
+    "DebateState",
+    "DebugAction",
+    "DebugObservation",
+    "DebugState",
+    "Environment",
+    "Episode",
+    "Forbidden",
+    "InvalidInput",
+    "NotFound",
+    "Observation",
+    "Options",
+    "Outcome",
+    "Overloaded",
+    "Progress",
+    "RefinementAction",
+    "RefinementEnv",
+    "RefinementObservation",
+    "RefinementState",
+    "RolljudgeError",
+    "Rubric",
+    "State",
+    "Step",
+    "StepFailed",
+    "StepResult",
+    "Task",
+    "TooLarge",
+    "Unauthorized",
+    "Unavailable",
+    "Working",
+    "__version__",
+    "ask",
+    "judge",
+    "run",
+]

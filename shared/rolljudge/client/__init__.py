@@ -1,0 +1,1 @@
+"""Clients of the native API. Import them from `rolljudge`."""
