@@ -18,7 +18,9 @@ from rolljudge_workers.judge.performer import JudgePerformer
 from rolljudge_workers.judge.provider import Provider
 from rolljudge_workers.judge.remote import RemoteModel
 
-__all__ = ["check_judge", "open_judge"]
+__all__ = ["check_judge", "judge_name", "open_judge"]
+
+DEFAULT_MODEL = "claude-haiku-5-5"
 
 
 def open_judge(settings: Settings, redis: Redis | None = None) -> Performer:
@@ -31,7 +33,9 @@ def open_judge(settings: Settings, redis: Redis | None = None) -> Performer:
     )
     rulings = MemoryRulings() if redis is None else RedisRulings(redis, settings.retention)
     throttle = MemoryThrottle(caps) if redis is None else RedisThrottle(redis, caps)
-    return JudgePerformer(RemoteModel(_open_provider(settings), rulings, throttle, caps))
+    return JudgePerformer(
+        RemoteModel(judge_name(settings), _open_provider(settings), rulings, throttle, caps)
+    )
 
 
 def check_judge(settings: Settings) -> None:
@@ -60,6 +64,13 @@ def check_judge(settings: Settings) -> None:
         ) from None
 
 
+def judge_name(settings: Settings) -> str:
+    """As results give it."""
+    if settings.chosen_judge == "offline":
+        return OfflineModel.name
+    return f"{settings.chosen_judge}:{settings.judge_model or DEFAULT_MODEL}"
+
+
 def _key(settings: Settings) -> str:
     # Anthropic's key must never go to another provider's server.
     fallback = settings.anthropic_api_key if settings.chosen_judge == "anthropic" else None
@@ -69,11 +80,11 @@ def _key(settings: Settings) -> str:
 
 def _open_provider(settings: Settings) -> Provider:
     # Each SDK takes seconds to import.
-    model, base_url = settings.judge_model, settings.judge_base_url
+    model, base_url = settings.judge_model or DEFAULT_MODEL, settings.judge_base_url
     if settings.chosen_judge == "anthropic":
         from rolljudge_workers.judge.claude import Claude
 
         return Claude(model, base_url, _key(settings), settings.judge_timeout)
     from rolljudge_workers.judge.openai_compatible import OpenAICompatible
 
-    return OpenAICompatible(model or "", base_url or "", _key(settings), settings.judge_timeout)
+    return OpenAICompatible(model, base_url or "", _key(settings), settings.judge_timeout)

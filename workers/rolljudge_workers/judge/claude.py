@@ -9,7 +9,6 @@ from rolljudge_workers.judge.clients import Clients
 from rolljudge_workers.judge.prompts import Prompt
 from rolljudge_workers.judge.provider import Completion, Stop, network_fault, read_envelope, status_fault
 
-DEFAULT_MODEL = "claude-haiku-5-5"
 # Thinking counts against these.
 _MAX_TOKENS, _ROOMY_TOKENS = 4096, 16_000
 _STOPS: dict[str | None, Stop] = {
@@ -38,16 +37,14 @@ class _Message(Record):
 
 
 class Claude:
-    name = "anthropic"
-
-    def __init__(self, model: str | None, base_url: str | None, key: str, timeout: float) -> None:
+    def __init__(self, model: str, base_url: str | None, key: str, timeout: float) -> None:
         def build(http: httpx2.Client) -> MessagesWithRawResponse:
             client = anthropic.Anthropic(
                 api_key=key, base_url=base_url, timeout=http.timeout, max_retries=0, http_client=http
             )
             return client.messages.with_raw_response
 
-        self.model = model or DEFAULT_MODEL
+        self._model = model
         self._key = key
         self._clients = Clients(build, timeout)
 
@@ -62,7 +59,7 @@ class Claude:
         usage = message.usage or _Usage()
         return Completion(
             text="".join(block.text for block in message.content if block.type == "text"),
-            model=message.model or self.model,
+            model=message.model or self._model,
             stop=_STOPS.get(message.stop_reason, "other"),
             stop_reason=str(message.stop_reason),
             input_tokens=usage.input_tokens,
@@ -78,7 +75,7 @@ class Claude:
             config = {"format": {"type": "json_schema", "schema": prompt.schema}}
         with self._clients.borrow() as messages:
             return messages.create(
-                model=self.model,
+                model=self._model,
                 max_tokens=_ROOMY_TOKENS if roomy else _MAX_TOKENS,
                 system=prompt.system,
                 messages=[{"role": "user", "content": prompt.user}],

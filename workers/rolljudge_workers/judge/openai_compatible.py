@@ -38,8 +38,6 @@ class _ChatCompletion(Record):
 
 
 class OpenAICompatible:
-    name = "openai"
-
     def __init__(self, model: str, base_url: str, key: str, timeout: float) -> None:
         def build(http: httpx2.Client) -> CompletionsWithRawResponse:
             # Given no key, the SDK would send OPENAI_API_KEY to whichever server this is.
@@ -52,7 +50,7 @@ class OpenAICompatible:
             )
             return client.chat.completions.with_raw_response
 
-        self.model = model
+        self._model = model
         self._key = key
         self._clients = Clients(build, timeout)
 
@@ -68,7 +66,7 @@ class OpenAICompatible:
         choice, usage = completion.choices[0], completion.usage or _Usage()
         return Completion(
             text=choice.message.content or "",
-            model=completion.model or self.model,
+            model=completion.model or self._model,
             stop="refused" if choice.message.refusal else _STOPS.get(choice.finish_reason, "other"),
             stop_reason=str(choice.finish_reason),
             input_tokens=usage.prompt_tokens or 0,
@@ -87,7 +85,7 @@ class OpenAICompatible:
             }
         with self._clients.borrow() as completions:
             return completions.create(
-                model=self.model,
+                model=self._model,
                 max_completion_tokens=openai.omit if roomy else _MAX_TOKENS,
                 messages=[
                     {"role": "system", "content": prompt.system},

@@ -51,9 +51,6 @@ class ProviderFault(Exception):
 
 
 class Provider(Protocol):
-    name: str
-    model: str
-
     def complete(self, prompt: Prompt, roomy: bool) -> Completion:
         """Make one call, with more room for the reply if `roomy`. Raises `ProviderFault`."""
 

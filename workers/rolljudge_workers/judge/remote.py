@@ -25,8 +25,10 @@ _FOLLOW_SECONDS = 2 * LEASE_SECONDS
 
 
 class RemoteModel:
-    def __init__(self, provider: Provider, rulings: RulingStore, throttle: Throttle, caps: Caps) -> None:
-        self.name = f"{provider.name}:{provider.model}"
+    def __init__(
+        self, name: str, provider: Provider, rulings: RulingStore, throttle: Throttle, caps: Caps
+    ) -> None:
+        self.name = name
         self._provider = provider
         self._rulings = rulings
         self._caller = Caller(provider, throttle, caps)

@@ -1,0 +1,1 @@
+"""Measures whether a judge is fit to train against."""

@@ -1,0 +1,71 @@
+"""Puts texts to the judge as `debate` does, and counts what that costs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from rolljudge.envs.debate.environment import RUBRIC
+from rolljudge.errors import WorkFailed
+from rolljudge.work.base import Call, Work, Working, WorkResult
+from rolljudge.work.judging import Ruling, compare, judge
+from rolljudge_cli.audit.report import Usage
+from rolljudge_cli.drive import drive
+from rolljudge_cli.local import LocalRunner
+
+T = TypeVar("T")
+# These say something of the judge. Any other fault is an outage, and ends the audit.
+_NO_RULING = ("judge_unreadable", "judge_refused", "judge_rejected")
+
+
+def reward(text: str, context: Mapping[str, str], fresh: bool = False) -> Working[float]:
+    return (yield from judge(RUBRIC, text, context, fresh=fresh)).fraction
+
+
+def flips(one: str, other: str, context: Mapping[str, str]) -> Working[float]:
+    """1 if the order in which two texts are shown decides which is ahead, else 0."""
+    rulings: dict[str, Ruling] = yield from compare(RUBRIC, {"one": one, "other": other}, context, panel=2)
+    members = zip(rulings["one"].members, rulings["other"].members, strict=True)
+    first, swapped = ((a.total > b.total) - (a.total < b.total) for a, b in members)
+    return float(first != swapped)
+
+
+class Examiner:
+    def __init__(self, runner: LocalRunner, on_progress: Callable[[int], None]) -> None:
+        self._runner = runner
+        self._on_progress = on_progress
+        self._calls: list[Call] = []
+        self.unscored: list[float] = []
+        """For each question put, 1 if it got no ruling."""
+
+    def ask(self, questions: Mapping[T, Working[float]]) -> dict[T, float]:
+        """The answers, without those on which the judge gave no ruling."""
+        answers = {}
+        for key, answer in zip(questions, self._answers(questions.values()), strict=True):
+            self.unscored.append(float(answer is None))
+            self._on_progress(len(self.unscored))
+            if answer is not None:
+                answers[key] = answer
+        return answers
+
+    def usage(self) -> Usage:
+        paid = [call for call in self._calls if not call.cached]
+        return Usage(
+            calls=len(paid),
+            input_tokens=sum(call.input_tokens for call in paid),
+            output_tokens=sum(call.output_tokens for call in paid),
+        )
+
+    def _answers(self, questions: Iterable[Working[float]]) -> Iterable[float | None]:
+        return self._runner.map(self._answer, questions)
+
+    def _answer(self, question: Working[float]) -> float | None:
+        try:
+            return drive(question, self._perform)
+        except WorkFailed as error:
+            if error.code not in _NO_RULING:
+                raise
+            return None
+
+    def _perform(self, work: Work, step_id: str) -> WorkResult:
+        result = self._runner.perform(work, step_id)
+        self._calls.extend(result.calls)
+        return result
