@@ -65,18 +65,15 @@ def _split_check(
 
 
 def _plain_asserts(source: str, body: list[ast.stmt], parameter: str, entry: str) -> list[CodeTest] | None:
-    """The usual case, cut straight from the source: nothing but lines such as `assert candidate(1) == 2`."""
+    """The usual case, cut straight from the source: nothing but statements such as `assert candidate(1) == 2`."""
     lines = source.encode().split(b"\n")
     tests = []
     for each in body:
         if syntax.is_constant_assert(each):
             continue
-        code = lines[each.lineno - 1][each.col_offset : each.end_col_offset].decode()
-        if (
-            each.lineno != each.end_lineno
-            or syntax.plainly_called(code) != parameter
-            or code.count(parameter) > 1
-        ):
+        *above, last = lines[each.lineno - 1 : each.end_lineno]
+        code = b"\n".join([*above, last[: each.end_col_offset]])[each.col_offset :].decode()
+        if not syntax.plainly_calls(code, {parameter}) or (parameter != entry and code.count(parameter) > 1):
             return None
         tests.append(CodeTest(code=code.replace(parameter, entry)))
     return tests

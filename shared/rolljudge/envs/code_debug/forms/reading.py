@@ -116,7 +116,7 @@ def _split_and_sift(task: CodeTask) -> Iterator[CodeTest]:
         syntax.check_compiles(test.code, f"test {number}")
         if not entry_points:
             raise refusal(f"test {number} has code, so `entry_points` must list the names that it calls")
-        if syntax.plainly_called(test.code) in entry_points:
+        if syntax.plainly_calls(test.code, entry_points):
             yield test
             continue
         reaching = reaching or names_that_reach(syntax.parse(task.setup, "setup"), entry_points)

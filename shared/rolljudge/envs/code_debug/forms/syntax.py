@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 from rolljudge.envs.code_debug.forms.fields import refusal
@@ -13,8 +13,8 @@ DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
 _FILE = "<task>"
-_PLAIN_ASSERT = re.compile(r"assert (\w+)\([^\n;]*\s*")
-_MAY_SHORT_CIRCUIT = re.compile(r"\b(?:or|if)\b|:=")
+_PLAIN_ASSERT = re.compile(r"assert (?:not )?([\w.]+)\((?:(\w+)\()?")
+_NOT_PLAIN = re.compile(r"\b(?:or|else|def)\b|:=")
 
 # Public sets are full of escapes such as "\d", and a warning for each would flood the terminal.
 warnings.filterwarnings("ignore", module=_FILE)
@@ -42,10 +42,10 @@ def unparse(statements: Iterable[ast.stmt]) -> str:
     return "\n".join(map(ast.unparse, statements))
 
 
-def plainly_called(code: str) -> str | None:
-    """`f`, for a line such as `assert f(1) == 2`. Most tests are such, and need no syntax tree."""
-    match = _PLAIN_ASSERT.fullmatch(code)
-    return match[1] if match and not _MAY_SHORT_CIRCUIT.search(code) else None
+def plainly_calls(code: str, names: Set[str]) -> bool:
+    """Whether it is like `assert f(1) == 2` or `assert set(f(1))`. Most tests are, and need no syntax tree."""
+    match = _PLAIN_ASSERT.match(code)
+    return bool(match and not names.isdisjoint(match.groups()) and not _NOT_PLAIN.search(code))
 
 
 def used_names(node: ast.AST) -> set[str]:

@@ -1,0 +1,62 @@
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from typing import Annotated
+
+import typer
+
+from rolljudge import Client
+from rolljudge.files import read_rows
+from rolljudge.models import Step
+from rolljudge.registry import load_registry
+from rolljudge.settings import Settings
+from rolljudge_cli import flags
+from rolljudge_cli.scoring.in_process import score_in_process
+from rolljudge_cli.scoring.on_server import score_on_server
+from rolljudge_cli.scoring.rows import read_task_files
+from rolljudge_cli.terminal import note, with_progress
+
+_ERRORS_SHOWN = 5
+
+
+@flags.with_settings("url", "tasks", "envs", "default_env", "step_deadline", *flags.SANDBOX, *flags.JUDGE)
+def command(
+    file: Annotated[str, typer.Argument(help="JSON Lines of step bodies, or - for standard input.")],
+    settings: Settings,
+) -> None:
+    """Score a file of steps, and print the results in order as JSON Lines.
+
+    A row is a body as for POST /v1/steps, or {"task_id": ..., "completion": ...}.
+    Steps run in this process unless --url names a server. Exits with 1 if any step failed.
+    """
+    rows = read_rows(file, ("task_id", "completion"))
+    registry = load_registry(settings.envs)
+    tasks = read_task_files(settings.tasks, registry)
+    with ExitStack() as stack:
+        if settings.url:
+            steps = score_on_server(
+                rows, tasks, stack.enter_context(Client(settings.url)), settings.default_env
+            )
+        else:
+            steps = score_in_process(rows, tasks, registry, settings)
+        all_scored = _report(stack.enter_context(closing(steps)))
+    raise typer.Exit(0 if all_scored else 1)
+
+
+def _report(steps: Iterable[Step]) -> bool:
+    started = time.monotonic()
+    statuses: Counter[str] = Counter()
+    total_reward = 0.0
+    for step in with_progress(steps, "steps"):
+        sys.stdout.buffer.write(step.model_dump_json().encode() + b"\n")
+        sys.stdout.buffer.flush()
+        statuses[step.status] += 1
+        total_reward += step.reward or 0
+        if step.error and statuses.total() - statuses["scored"] <= _ERRORS_SHOWN:
+            note(step.error.message)
+    scored, unscored = statuses["scored"], statuses.total() - statuses["scored"]
+    mean = f", mean reward {total_reward / scored:.3f}" if scored else ""
+    note(f"{scored:,} scored, {unscored:,} failed{mean}, in {time.monotonic() - started:.1f} s")
+    return not unscored

@@ -1,0 +1,155 @@
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+from statistics import fmean
+from typing import Annotated, Any
+
+import typer
+
+from rolljudge import Client
+from rolljudge.errors import InvalidInput
+from rolljudge.files import BadRow, LoadedTask, load_tasks
+from rolljudge.registry import Registry, load_registry
+from rolljudge.settings import Settings
+from rolljudge.tasks import with_id
+from rolljudge_cli import flags
+from rolljudge_cli.local import LocalRunner
+from rolljudge_cli.task_checks import TaskReport, check_task
+from rolljudge_cli.terminal import note, printable, with_progress
+
+command = typer.Typer(help="List, add and check tasks.", no_args_is_help=True)
+
+Sources = Annotated[list[str] | None, typer.Argument(help="Task files or folders, each PATH or ENV=PATH.")]
+Env = Annotated[str | None, typer.Option(help="Only this environment's tasks.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+
+_TASKS_PER_REQUEST = 1000
+_ABOUT_CHARS = 70
+
+
+class _Tasks:
+    """The tasks in `sources`, or the built-in ones. Each bad row is reported and counted on the way."""
+
+    def __init__(self, sources: Sequence[str], registry: Registry, env: str | None = None) -> None:
+        self.source = "files" if sources else "builtin"
+        self.bad_rows = 0
+        self._envs = [registry[env]] if env else list(registry)
+        self._rows = load_tasks(sources, registry) if sources else self._builtin()
+
+    def _builtin(self) -> Iterator[LoadedTask]:
+        for env in self._envs:
+            yield from (LoadedTask(env, with_id(task), "built in", 0) for task in env.builtin_tasks())
+
+    def __iter__(self) -> Iterator[LoadedTask]:
+        for row in self._rows:
+            if isinstance(row, BadRow):
+                self.reject(row)
+            elif row.env in self._envs:
+                yield row
+
+    def reject(self, row: BadRow) -> None:
+        note(row)
+        self.bad_rows += 1
+
+    def finish(self, summary: str, has_faults: bool = False) -> None:
+        note(summary + (f" Rows skipped: {self.bad_rows:,}." if self.bad_rows else ""))
+        raise typer.Exit(1 if has_faults or self.bad_rows else 0)
+
+
+@command.command("list")
+@flags.with_settings("url", "tasks", "envs")
+def list_tasks(settings: Settings, files: Sources = None, env: Env = None, as_json: AsJson = False) -> None:
+    """List the tasks in files, on the server at --url, or else built in."""
+    if settings.url and not files:
+        with Client(settings.url) as client:
+            names = [env] if env else [each.name for each in client.envs()]
+            listed = [task for name in names for task in client.tasks(name)]
+        for task in listed:
+            _show_listed(task, as_json)
+        note(f"Tasks: {len(listed):,}.")
+        return
+    tasks = _Tasks(files or settings.tasks, load_registry(settings.envs), env)
+    count = 0
+    for each in tasks:
+        names_it = {
+            "task_id": each.task.task_id,
+            "env": each.env.name,
+            "source": tasks.source,
+            "difficulty": None,
+        }
+        count += 1
+        _show_listed(names_it | each.env.summarise(each.task), as_json)
+    tasks.finish(f"Tasks: {count:,}.")
+
+
+def _show_listed(task: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(task))
+    else:
+        rest = dict(task)
+        env, task_id, difficulty, _ = (
+            rest.pop(name, "") for name in ("env", "task_id", "difficulty", "source")
+        )
+        about = " ".join(word for text in rest.values() if isinstance(text, str) for word in text.split())
+        print(printable(f"{env:<11} {task_id:<32} {difficulty or '-':<7} {about[:_ABOUT_CHARS]}".rstrip()))
+
+
+@command.command()
+@flags.with_settings("url", "envs")
+def add(
+    settings: Settings, files: Annotated[list[str], typer.Argument(help="Each is PATH or ENV=PATH.")]
+) -> None:
+    """Add tasks to the server at --url, or the one on this machine. A task replaces one with its id."""
+    tasks = _Tasks(files, load_registry(settings.envs))
+    added: Counter[str] = Counter()
+    unsent = with_progress(tasks, "tasks")
+    with Client(settings.url or f"http://localhost:{settings.port}") as client:
+        while part := sorted(islice(unsent, _TASKS_PER_REQUEST), key=lambda each: each.env.name):
+            for env, group in groupby(part, lambda each: each.env.name):
+                sent = list(group)
+                reply = client.add_tasks(env, [each.task.model_dump(mode="json") for each in sent])
+                added[env] += len(reply.added)
+                for rejected in reply.rejected:
+                    tasks.reject(
+                        BadRow(sent[rejected.index].file, sent[rejected.index].line, rejected.error.message)
+                    )
+    counts = ", ".join(f"{count:,} to {env}" for env, count in added.items())
+    tasks.finish(f"Tasks added: {counts or 0}.")
+
+
+@command.command()
+@flags.with_settings("tasks", "envs", *flags.SANDBOX)
+def check(
+    settings: Settings,
+    files: Sources = None,
+    env: Env = None,
+    runs: Annotated[int, typer.Option(min=1, max=100, help="Runs of each code, to find flaky tests.")] = 3,
+    as_json: AsJson = False,
+) -> None:
+    """Run each code task's reference and its unchanged buggy code. Other tasks are only read.
+
+    Exits with 1 on a bad row, a reference below 1.0, buggy code at 1.0, or a flaky test.
+    """
+    sources = files or settings.tasks
+    tasks = _Tasks(sources, load_registry(settings.envs), env or (None if sources else "code_debug"))
+    count = faulty = 0
+    baselines = []
+    with LocalRunner(settings) as runner:
+        reports = runner.map(lambda each: check_task(runner, each.env, each.task, runs), tasks)
+        for report in with_progress(reports, "tasks"):
+            print(report.model_dump_json() if as_json else printable(_describe(report)), flush=True)
+            count += 1
+            faulty += bool(report.faults)
+            baselines += [] if report.buggy_score is None else [report.buggy_score]
+    if not count and not tasks.bad_rows:
+        raise InvalidInput("no_tasks", "There is no task to check. Name a file that holds some.")
+    baseline = f" Unchanged buggy code earns {fmean(baselines):.2f} on average." if baselines else ""
+    tasks.finish(f"Tasks checked: {count:,}. With faults: {faulty:,}.{baseline}", faulty > 0)
+
+
+def _describe(report: TaskReport) -> str:
+    reference, buggy = (
+        "   -" if score is None else f"{score:.2f}" for score in (report.reference_score, report.buggy_score)
+    )
+    return f"{report.task_id:<32} reference {reference}  buggy {buggy}  {'; '.join(report.faults) or 'ok'}"

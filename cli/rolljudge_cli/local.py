@@ -1,0 +1,157 @@
+"""Plays steps in this process, with no Redis and no queue."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import Queue as Channel
+from typing import Any, Self, TypeVar
+
+from rolljudge import replay
+from rolljudge.environment import AnyEnvironment, Task
+from rolljudge.errors import RetryLater, RolljudgeError, Unavailable, WorkFailed
+from rolljudge.settings import Settings
+from rolljudge.work.base import Performer, Queue, Work, WorkContext, WorkResult
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PATIENCE_SECONDS = 30.0
+_READ_AHEAD = 1024
+
+
+class LocalRunner:
+    """Opens the sandbox or the judge when a step first needs it. Many threads may use one runner."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._closing = threading.Event()
+        self._lanes: dict[Queue, _Lane] = {
+            "sandbox": _Lane(_open_sandbox, settings, settings.sandbox_concurrency, self._closing),
+            "judge": _Lane(_open_judge, settings, settings.judge_concurrency, self._closing),
+        }
+        self._threads = ThreadPoolExecutor(max(settings.sandbox_concurrency, settings.judge_concurrency))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._threads.shutdown(cancel_futures=True)
+        for lane in self._lanes.values():
+            lane.close()
+
+    def perform(self, work: Work, step_id: str = "local") -> WorkResult:
+        """Raises `RolljudgeError` where our side cannot do the work."""
+        return self._lanes[work.queue].perform(work, step_id)
+
+    def score(
+        self,
+        env: AnyEnvironment,
+        task: Task,
+        action: object,
+        options: dict[str, Any] | None = None,
+        step_id: str = "local",
+    ) -> replay.Scored:
+        """Play the first step of an episode. Raises `RolljudgeError` where it earns no reward."""
+        try:
+            position = replay.begin(env, task, options)
+            checked = replay.read_action(env, task, position, action)
+            for queue in env.needs:
+                self._lanes[queue].performer()
+            return replay.play(env, task, position, checked, lambda work: self.perform(work, step_id))[0]
+        except RolljudgeError:
+            raise
+        except Exception as error:
+            raise WorkFailed("environment_error", f"Environment {env.name} raised {error!r}.") from error
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Results in order, each as soon as it is ready, even while `items` waits for input."""
+        futures: Channel[Future[R] | Exception | None] = Channel(_READ_AHEAD)
+
+        def feed() -> None:
+            try:
+                for item in items:
+                    futures.put(self._threads.submit(function, item))
+                futures.put(None)
+            except Exception as error:
+                futures.put(error)
+
+        threading.Thread(target=feed, daemon=True).start()
+        while (future := futures.get()) is not None:
+            if isinstance(future, Exception):
+                raise future
+            yield future.result()
+
+
+class _Lane:
+    """One queue's performer, its limit on concurrency, and its retries."""
+
+    def __init__(
+        self,
+        opener: Callable[[Settings], Performer],
+        settings: Settings,
+        width: int,
+        closing: threading.Event,
+    ) -> None:
+        self._opener, self._settings, self._closing = opener, settings, closing
+        self._slots = threading.Semaphore(width)
+        self._opening = threading.Lock()
+        self._opened: Performer | RolljudgeError | None = None
+        self._failing_since: float | None = None
+        # Under a cap of the user's own, a long wait is no sign of an outage.
+        is_capped = opener is _open_judge and settings.judge_requests_per_minute
+        self._patience = min(settings.step_deadline, _PATIENCE_SECONDS + (60 if is_capped else 0))
+
+    def performer(self) -> Performer:
+        with self._opening:
+            if self._opened is None:
+                try:
+                    self._opened = self._opener(self._settings)
+                except RolljudgeError as error:
+                    self._opened = error
+        if isinstance(self._opened, RolljudgeError):
+            raise type(self._opened)(self._opened.code, self._opened.message)
+        return self._opened
+
+    def perform(self, work: Work, step_id: str) -> WorkResult:
+        performer = self.performer()
+        deadline = time.monotonic() + self._settings.step_deadline
+        retries = 0
+        while True:
+            try:
+                with self._slots:
+                    if self._closing.is_set():
+                        raise WorkFailed("cancelled", "The run was stopped.")
+                    result = performer.perform(work, WorkContext(step_id, retries))
+            except RetryLater as error:
+                self._wait(error, deadline)
+                retries += 1
+            else:
+                self._failing_since = None
+                return result
+
+    def _wait(self, error: RetryLater, deadline: float) -> None:
+        """An outage is waited out once, not once for each step."""
+        now = time.monotonic()
+        since = self._failing_since = self._failing_since or now
+        if now + error.seconds > min(deadline, since + self._patience):
+            raise WorkFailed(error.code, error.message)
+        self._closing.wait(error.seconds)
+
+    def close(self) -> None:
+        if self._opened is not None and not isinstance(self._opened, RolljudgeError):
+            self._opened.close()
+
+
+def _open_sandbox(settings: Settings) -> Performer:
+    if settings.sandbox == "none":
+        raise Unavailable("no_sandbox", "The sandbox is off. Use --sandbox auto, docker or process.")
+    from rolljudge_sandbox import open_sandbox
+
+    return open_sandbox(settings)
+
+
+def _open_judge(settings: Settings) -> Performer:
+    from rolljudge_workers.judge import open_judge
+
+    return open_judge(settings)

@@ -1,0 +1,1 @@
+"""The work of `rolljudge score`: rows in, steps out, in order."""

@@ -1,0 +1,84 @@
+"""Scores rows in this process."""
+
+from collections.abc import Generator, Iterable
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+
+from pydantic_core import from_json
+
+from rolljudge.environment import Task
+from rolljudge.errors import NotFound, RolljudgeError
+from rolljudge.files import BadRow, Row
+from rolljudge.models import Step, StepRequest
+from rolljudge.plain_json import checked_json
+from rolljudge.registry import Registry
+from rolljudge.settings import Settings
+from rolljudge.store.ids import new_id
+from rolljudge.tasks import read_task, with_id
+from rolljudge_cli.local import LocalRunner
+from rolljudge_cli.scoring.rows import TasksById, failed_step, read_request
+from rolljudge_cli.terminal import note
+
+_INLINE_TASKS_KEPT = 64
+
+
+def score_in_process(
+    rows: Iterable[Row | BadRow], from_files: TasksById, registry: Registry, settings: Settings
+) -> Generator[Step, None, None]:
+    tasks = _with_builtin(from_files, registry)
+    text_fields = {env.name: env.text_field for env in registry}
+
+    # A group of rollouts repeats one task, and reading it parses its tests.
+    @lru_cache(_INLINE_TASKS_KEPT)
+    def inline_task(env: str, row: bytes) -> Task:
+        return read_task(registry[env], from_json(row))
+
+    def task_of(request: StepRequest) -> Task:
+        if request.task is not None:
+            return inline_task(request.env, checked_json(request.task, "task"))
+        if task := tasks.get(request.task_id or "", {}).get(request.env):
+            return task
+        raise NotFound(
+            "unknown_task", f"{request.env} has no task {request.task_id!r}. Load it with --tasks."
+        )
+
+    def score(row: Row | BadRow) -> Step:
+        step_id, started = new_id("step", "", None), datetime.now(UTC)
+        known: dict[str, str] = {}
+        try:
+            request = read_request(row, tasks, text_fields, settings.default_env)
+            known["env"] = request.env
+            env, task = registry[request.env], task_of(request)
+            known["task_id"] = task.task_id
+            if request.webhook_url:
+                _note_no_webhooks()
+            scored = runner.score(env, task, request.action, request.options, step_id)
+        except RolljudgeError as error:
+            return failed_step(row, error).model_copy(update=known)
+        return Step(
+            id=step_id,
+            env=env.name,
+            task_id=task.task_id,
+            status="scored",
+            metadata=request.metadata or {},
+            accepted_at=started,
+            started_at=started,
+            finished_at=datetime.now(UTC),
+            **dict(scored),
+        )
+
+    with LocalRunner(settings) as runner:
+        yield from runner.map(score, rows)
+
+
+def _with_builtin(from_files: TasksById, registry: Registry) -> TasksById:
+    tasks: TasksById = {}
+    for env in registry:
+        for task in map(with_id, env.builtin_tasks()):
+            tasks.setdefault(task.task_id, {})[env.name] = task
+    return tasks | {task_id: tasks.get(task_id, {}) | own for task_id, own in from_files.items()}
+
+
+@cache
+def _note_no_webhooks() -> None:
+    note("Webhooks are not sent without a server. To have them, give --url.")

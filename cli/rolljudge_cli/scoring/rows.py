@@ -1,0 +1,84 @@
+"""Reads a row as a step body, and words the failure of one that is not."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from rolljudge import limits
+from rolljudge.environment import Task
+from rolljudge.errors import InvalidInput, RolljudgeError, validate
+from rolljudge.files import BadRow, Row, load_tasks
+from rolljudge.models import ErrorDetail, Step, StepRequest
+from rolljudge.plain_json import checked_json
+from rolljudge.registry import Registry
+from rolljudge.store.ids import new_id
+from rolljudge_cli.terminal import note
+
+TasksById = dict[str, dict[str, Task]]
+"""For each id, the task that each environment has under it."""
+
+
+def read_task_files(sources: Iterable[str], registry: Registry) -> TasksById:
+    tasks: TasksById = {}
+    for loaded in load_tasks(sources, registry):
+        if isinstance(loaded, BadRow):
+            note(f"Skipped a task: {loaded}")
+        else:
+            tasks.setdefault(loaded.task.task_id, {})[loaded.env.name] = loaded.task
+    return tasks
+
+
+def read_request(
+    row: Row | BadRow, tasks: TasksById, text_fields: Mapping[str, str | None], default_env: str
+) -> StepRequest:
+    if isinstance(row, BadRow):
+        raise InvalidInput(row.code, row.cause)
+    fields = row.fields
+    if "completion" in fields and "action" not in fields:
+        env = str(fields.get("env") or _env_of(str(fields.get("task_id")), tasks) or default_env)
+        if env in text_fields and text_fields[env] is None:
+            raise InvalidInput("invalid_step", f"{env} takes more than one text, so give `action`.")
+        # Files of samples carry other columns too, such as the prompt.
+        fields = {name: value for name, value in fields.items() if name in StepRequest.model_fields}
+        fields |= {
+            "env": env,
+            "action": {text_fields.get(env): row.fields["completion"]} if env in text_fields else {},
+        }
+    checked_json(fields, "step")
+    return validate(StepRequest, fields, "step")
+
+
+def _env_of(task_id: str, tasks: TasksById) -> str | None:
+    envs = list(tasks.get(task_id, ()))
+    if len(envs) > 1:
+        raise InvalidInput(
+            "invalid_step", f"{' and '.join(envs)} each have a task {task_id!r}, so give `env`."
+        )
+    return envs[0] if envs else None
+
+
+def located(row: Row | BadRow, error: RolljudgeError | ErrorDetail) -> ErrorDetail:
+    return ErrorDetail(code=error.code, message=f"{row.file}:{row.line}: {error.message}")
+
+
+def failed_step(row: Row | BadRow, error: RolljudgeError) -> Step:
+    """It keeps what the caller needs to match it with its row."""
+    fields = row.fields if isinstance(row, Row) else {}
+    metadata = {}
+    with suppress(RolljudgeError):
+        if isinstance(given := fields.get("metadata"), dict) and checked_json(given, "metadata"):
+            metadata = given
+    return Step(
+        id=new_id("step", "", None),
+        env=_label(fields.get("env")) or "",
+        task_id=_label(fields.get("task_id")),
+        status="failed",
+        error=located(row, error),
+        metadata=metadata,
+    )
+
+
+def _label(value: Any) -> str | None:
+    return (
+        str(value)[: limits.ID_CHARS] if isinstance(value, str | int) and str(value).isprintable() else None
+    )
