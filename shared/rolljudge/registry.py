@@ -1,9 +1,10 @@
-"""Finds environments: the built-in ones, installed entry points, and `module:Class` names."""
+"""Finds environments: the built-in ones, installed entry points, `module:Class` names and rubric files."""
 
 import pkgutil
 import re
 from collections.abc import Iterable, Iterator
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from rolljudge.environment import AnyEnvironment, Environment
 from rolljudge.errors import InvalidInput, NotFound
@@ -38,13 +39,21 @@ def load_registry(extra: Iterable[str] = ()) -> Registry:
     return Registry(_load(reference) for reference in dict.fromkeys([*BUILT_IN, *installed, *extra]))
 
 
-def _load(reference: str) -> AnyEnvironment:
+def _build(reference: str) -> object:
+    if reference.lower().endswith((".json", ".yaml", ".yml")):
+        from rolljudge.rubric_files import load_rubric_file
+
+        return load_rubric_file(Path(reference))
     try:
-        env = pkgutil.resolve_name(reference)()
+        return pkgutil.resolve_name(reference)()
     except Exception as error:
         raise InvalidInput(
             "invalid_env", f"Cannot load the environment {reference!r} (write it as module:Class): {error!r}"
         ) from error
+
+
+def _load(reference: str) -> AnyEnvironment:
+    env = _build(reference)
     if not isinstance(env, Environment):
         raise InvalidInput("invalid_env", f"{reference} must subclass rolljudge.Environment.")
     if missing := [name for name in _REQUIRED if not hasattr(env, name)]:

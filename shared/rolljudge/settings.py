@@ -58,7 +58,7 @@ class Settings(BaseSettings):
     tasks: Listed[str] = ()
     """Task files or folders, each PATH or ENV=PATH."""
     envs: Listed[str] = ()
-    """Your own environments, each module:Class."""
+    """Your own environments, each module:Class or a rubric file (.json, .yaml)."""
     default_env: str = "code_debug"
     """The environment at the root OpenEnv routes."""
     step_deadline: float = Field(900, gt=0)

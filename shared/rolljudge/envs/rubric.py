@@ -1,0 +1,123 @@
+"""A whole judged environment, defined by a rubric file with no code."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import Field
+
+from rolljudge import limits
+from rolljudge.environment import (
+    Action,
+    AnyEnvironment,
+    Environment,
+    Observation,
+    Outcome,
+    Progress,
+    State,
+    Task,
+)
+from rolljudge.envs.judged import Difficulty, JudgeOptions, Scores, Submission, has_column, task_fields
+from rolljudge.errors import InvalidInput, validate
+from rolljudge.work.base import Working
+from rolljudge.work.judging import Prose, Rubric, judge
+
+
+class RubricFile(Rubric):
+    name: str
+    description: str = "Respond to a prompt. A judge scores the response by a rubric."
+    max_steps: int = Field(1, ge=1, le=limits.EPISODE_STEPS)
+    tasks: tuple[dict[str, Any], ...] = ()
+
+
+class RubricTask(Task):
+    prompt: Prose
+    reference: Prose | None = None
+    """A good response, for the judge's eyes only."""
+    difficulty: Difficulty = 2
+
+
+class RubricAction(Action):
+    response: Submission
+
+
+class RubricState(State):
+    panel: int = 1
+    fresh: bool = False
+    scores: Scores = {}
+    feedback: str = ""
+    judge: str | None = None
+
+
+class RubricObservation(Observation):
+    task_id: str
+    prompt: str
+    attempts_remaining: int
+    scores: Scores = {}
+    """Each criterion and `total`, for the last response."""
+    feedback: str = ""
+    judge: str | None = None
+
+
+def rubric_environment(fields: object) -> AnyEnvironment:
+    """Raises `InvalidInput`."""
+    defined = validate(RubricFile, fields, "rubric")
+    attributes = {"name": defined.name, "__doc__": defined.description}
+    env: AnyEnvironment = type(defined.name, (_RubricEnvironment,), attributes)(defined)
+    return env
+
+
+class _RubricEnvironment(Environment[RubricTask, RubricState, RubricAction]):
+    task_model = RubricTask
+    state_model = RubricState
+    action_model = RubricAction
+    observation_model = RubricObservation
+    options_model = JudgeOptions
+    needs = ("judge",)
+
+    def __init__(self, defined: RubricFile) -> None:
+        self._rubric = Rubric(**defined.model_dump(include=set(Rubric.model_fields)))
+        self._max_steps = defined.max_steps
+        self._tasks: list[RubricTask] = []
+        for number, row in enumerate(defined.tasks, 1):
+            try:
+                self._tasks.append(self.read_task(row))
+            except InvalidInput as error:
+                raise InvalidInput(error.code, f"task {number}: {error}") from None
+
+    def reset(self, task: RubricTask, options: JudgeOptions) -> RubricState:
+        return RubricState(**options.model_dump())
+
+    def step(
+        self, task: RubricTask, state: RubricState, action: RubricAction
+    ) -> Working[Outcome[RubricState]]:
+        context = {"task": task.prompt} | ({"reference response": task.reference} if task.reference else {})
+        ruling = yield from judge(
+            self._rubric, action.response, context, panel=state.panel, fresh=state.fresh
+        )
+        # Feedback could quote the reference, and an observation must never hold that.
+        feedback = "" if task.reference else ruling.feedback
+        ruled = {"scores": ruling.scores, "feedback": feedback, "judge": ruling.judge}
+        return Outcome(state.model_copy(update=ruled), reward=ruling.fraction, done=ruling.fraction == 1)
+
+    def observe(self, task: RubricTask, state: RubricState, progress: Progress) -> RubricObservation:
+        return RubricObservation(
+            task_id=task.task_id,
+            prompt=task.prompt,
+            attempts_remaining=progress.attempts_remaining,
+            scores=state.scores,
+            feedback=state.feedback,
+            judge=state.judge,
+        )
+
+    def max_steps(self, task: RubricTask) -> int:
+        return self._max_steps
+
+    def builtin_tasks(self) -> Iterable[RubricTask]:
+        return self._tasks
+
+    def recognises(self, row: Mapping[str, Any]) -> bool:
+        # Rows of HumanEval and MBPP have a `prompt` too.
+        return has_column(row, "prompt") and not has_column(row, "test", "tests", "test_list")
+
+    def read_task(self, row: Mapping[str, Any]) -> RubricTask:
+        return validate(RubricTask, task_fields(row, RubricTask), "task")
