@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from rolljudge_api import web
 from rolljudge_api.access import Access
 from rolljudge_api.body_limit import BodyLimit
 from rolljudge_api.failures import handle_errors
@@ -18,4 +19,5 @@ def create_app(service: Service) -> ASGIApp:
     handle_errors(app)
     for resource in (steps, episodes, envs, stream, operations):
         app.include_router(resource.router(service))
+    app.include_router(web.router())
     return Access(BodyLimit(app), service.settings)

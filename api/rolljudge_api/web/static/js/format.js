@@ -1,0 +1,28 @@
+// Words figures and names.
+
+const NONE = "–";
+const formatter = (options) => {
+  const { format } = new Intl.NumberFormat("en", options);
+  return (value) => (value == null ? NONE : format(value));
+};
+
+export const whole = formatter({ maximumFractionDigits: 0 });
+export const decimal = formatter({ maximumFractionDigits: 2 });
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+export const percent = formatter({ style: "percent" });
+// Rounded towards zero, so that 299 tests of 300 never read as full marks.
+export const reward = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 3, roundingMode: "trunc" });
+
+export function duration(seconds) {
+  if (seconds == null) return NONE;
+  if (seconds < 1) return `${whole(seconds * 1000)} ms`;
+  return seconds < 120 ? `${compact(seconds)} s` : `${compact(seconds / 60)} min`;
+}
+
+export const clock = (moment) => new Date(moment).toLocaleTimeString([], { hourCycle: "h23" });
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const sentence = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+export const difficulty = (level) => (level == null ? "" : sentence(String(LEVELS.get(level) ?? level)));
+
+const LEVELS = new Map([[1, "easy"], [2, "medium"], [3, "hard"]]);

@@ -1,0 +1,50 @@
+// Chooses among an environment's tasks, a page at a time.
+
+import { api } from "../api.js";
+import { fill, h } from "../dom.js";
+import { counted, difficulty, whole } from "../format.js";
+import { openDialog } from "../widgets/dialog.js";
+import { button, empty, field, notice, tag } from "../widgets/parts.js";
+
+const PAGE_SIZE = 20;
+
+export function pickTask(env, start) {
+  const list = h("ul.tasks", { "aria-label": "Tasks" });
+  const refusal = h("div.notices", { role: "alert" });
+  const extent = h("span.muted", { role: "status" });
+  const id = h("input", { required: true, spellcheck: "false", autocapitalize: "off" });
+  const number = h("input", { type: "number", min: 1, "aria-label": "Page", onchange: () => turn(number.value) });
+  let [page, pages] = [1, 1];
+
+  const refuse = (error) => fill(refusal, notice("bad", "That did not work", error.message));
+  const choose = (task_id) => start({ task_id }).then(() => dialog.close(), refuse);
+
+  function row({ task_id, source, difficulty: level, ...summary }) {
+    const about = Object.values(summary).filter((value) => value && typeof value === "string");
+    const content = [h("span.mono", task_id), tag(difficulty(level)), h("span.about", about.join(" · "))];
+    return h("li", button(content, () => choose(task_id), "task"));
+  }
+
+  function turn(wanted) {
+    const asked = (page = Math.min(pages, Math.max(1, Math.trunc(wanted))));
+    number.value = page;
+    api.tasks(env.name, { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE }).then(({ tasks, total }) => {
+      if (asked !== page) return;
+      pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
+      fill(extent, `of ${whole(pages)} · ${counted(total, "task")}`);
+      fill(list, total ? tasks.map(row) : h("li", empty("No tasks yet", "Start the server with `--tasks FILE`.")));
+      list.scrollTop = 0;
+    }, refuse);
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    choose(id.value.trim());
+  }
+
+  const byId = h("form.by-id", { onsubmit }, field("Task id", id), h("button", "Open"));
+  const arrows = h("div.row", button("Previous", () => turn(page - 1)), button("Next", () => turn(page + 1)));
+  const pager = h("div.pager", h("div.row", number, extent), arrows);
+  const dialog = openDialog("Choose a task", h("div.stack", byId, refusal, list, pager));
+  turn(1);
+}

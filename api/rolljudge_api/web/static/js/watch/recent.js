@@ -1,0 +1,63 @@
+// The latest finished steps, filtered. Each opens in full.
+
+import { api } from "../api.js";
+import { fill, h, refill } from "../dom.js";
+import * as format from "../format.js";
+import { openStep } from "../step-dialog.js";
+import { button, card, empty, select, statusBadge, STATUSES_AT_END, table } from "../widgets/parts.js";
+
+const LENGTHS = [15, 50, 200];
+const FIRST_ADVICE = "Submit one under Play, or point a trainer at `POST /v1/steps`.";
+
+function row({ id, env, task_id, status, reward, seconds, finished_at }) {
+  return h(
+    "tr",
+    { "data-step": id },
+    h("td", button(task_id ?? id, () => openStep(id), "link"), h("span.hint", env)),
+    h("td", statusBadge(status)),
+    h("td", h("span.spark", { "--share": reward ?? 0 }), format.reward(reward)),
+    h("td", format.duration(seconds)),
+    h("td", format.clock(finished_at)),
+  );
+}
+
+export function recentSteps(envs) {
+  const filter = (label, choices) => select(choices, { "aria-label": label, onchange: load });
+  const named = (all, names) => [["", all], ...names.map((name) => [name, format.sentence(name)])];
+  const env = filter("Environment", named("All environments", envs.map((each) => each.name)));
+  const status = filter("Status", named("Any status", STATUSES_AT_END));
+  const limit = filter("Number of steps", LENGTHS.map((length) => [length, `Last ${length}`]));
+  const rows = h("tbody");
+  const list = table(["Task", "Status", "Reward", "Took", "Finished"], rows);
+  const note = h("div", { role: "status" });
+  let latest = null;
+
+  async function load() {
+    const query = (latest = { env: env.value, status: status.value, limit: limit.value });
+    try {
+      const { steps } = await api.steps(query);
+      if (query === latest) show(steps, query.env || query.status);
+    } catch (error) {
+      fill(note, empty("The steps cannot be listed", error.message));
+    }
+    if (query === latest) latest = null;
+  }
+
+  function show(steps, filtered) {
+    refill(rows, steps.map(row));
+    list.hidden = !steps.length;
+    const none = filtered
+      ? empty("No recent step matches", "Widen the filters. Only the cluster's latest results are searched.")
+      : empty("No step has finished yet", FIRST_ADVICE);
+    refill(note, !steps.length && none);
+  }
+
+  /** Rows stand still while someone aims at one, or has one open. */
+  function refresh() {
+    const aimedAt = matchMedia("(hover: hover)").matches && rows.matches(":hover");
+    const inUse = aimedAt || rows.querySelector(":focus-visible") || document.querySelector("dialog[open]");
+    if (!latest && !(inUse && rows.firstChild)) load();
+  }
+
+  return { element: card("Recent steps", h("div.recent", list, note), h("div.row", env, status, limit)), refresh };
+}
