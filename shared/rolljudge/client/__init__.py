@@ -1,1 +1,5 @@
-"""Clients of the native API. Import them from `rolljudge`."""
+"""Clients of the native API."""
+
+from rolljudge.client.drivers import AsyncClient, Client
+
+__all__ = ["AsyncClient", "Client"]
