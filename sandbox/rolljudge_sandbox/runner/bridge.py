@@ -1,0 +1,116 @@
+"""Requests between tester and candidate. Either may call the other, and calls may nest."""
+
+from __future__ import annotations
+
+import copy
+from _thread import RLock
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .codec import Codec
+from .handles import SPECIAL
+from .objects import Objects
+from .protocol import frame, read_frame, write_all
+from .values import flatten
+
+
+def state_of(value: Any) -> dict[str, Any]:
+    """The attributes that decide whether two objects of one class are equal."""
+    if hasattr(type(value), "__dataclass_fields__"):
+        fields = __import__("dataclasses").fields(value)
+        return {field.name: getattr(value, field.name) for field in fields if field.compare}
+    return attributes_of(value)
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    slots = __import__("copyreg")._slotnames(type(value))
+    return {**getattr(value, "__dict__", {}), **{n: getattr(value, n) for n in slots if hasattr(value, n)}}
+
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "call_with_keywords": lambda function, keywords, *arguments: function(*arguments, **keywords),
+    "getattr": getattr,
+    "setattr": setattr,
+    "delattr": delattr,
+    "repr": repr,
+    "str": str,
+    "format": format,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    "members": list,
+    "vars": attributes_of,
+    "state": state_of,
+    "flatten": flatten,
+}
+_REQUESTS = frozenset({"call", "redirected", "seed", *_OPERATIONS, *SPECIAL})
+
+
+class Bridge:
+    def __init__(self, incoming: int, outgoing: int, *, is_tester: bool) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+        self.objects = Objects(self, is_tester=is_tester)
+        self._codec = Codec(self.objects, is_tester=is_tester)
+        self.lock = RLock()
+
+    def call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if keywords:
+            return self.request("call_with_keywords", function, keywords, *arguments)
+        return self.request("call", function, *arguments)
+
+    def special(self, name: str, handle: Any, arguments: tuple[Any, ...]) -> Any:
+        return self.request(name, handle, *arguments)
+
+    def request(self, *request: Any) -> Any:
+        """Have the other side do (operation, target, *arguments), and return or raise what it did."""
+        with self.lock:
+            reply = self.exchange(list(request))
+        if reply[0] == "return":
+            return reply[1]
+        raise reply[1]
+
+    def exchange(self, request: list[Any], *, may_unlink: bool = False) -> list[Any]:
+        self.send(request, may_unlink=may_unlink)
+        return self.await_reply()
+
+    def await_reply(self) -> list[Any]:
+        while True:
+            message = self.receive()
+            if message[0] not in _REQUESTS:
+                return message
+            self.send(self.answer(message))
+
+    def answer(self, request: list[Any]) -> list[Any]:
+        try:
+            return ["return", self.perform(request[0], request[1], request[2:])]
+        except BaseException as error:
+            return ["raise", error, self.explain(error)]
+
+    def perform(self, operation: str, target: Any, arguments: list[Any]) -> Any:
+        if operation == "call":
+            return target(*arguments)
+        if operation in SPECIAL:
+            return getattr(type(target), operation)(target, *arguments)
+        return _OPERATIONS[operation](target, *arguments)
+
+    def send(self, values: list[Any], *, may_unlink: bool = False) -> None:
+        try:
+            write_all(self._outgoing, frame(self._codec.encode(values, may_unlink=may_unlink)))
+        except Exception as error:
+            self.give_up(error)
+
+    def receive(self) -> list[Any]:
+        try:
+            values = self._codec.decode(read_frame(self._incoming))
+            if type(values[0]) is not str:
+                raise ValueError("a message must begin with its kind")
+        except BaseException as error:
+            self.give_up(error)
+        return values
+
+    def explain(self, error: BaseException) -> str:
+        """What the other side may know of where an exception came from."""
+        return ""
+
+    def give_up(self, error: BaseException) -> NoReturn:
+        """End the process, as the two sides no longer agree. An exception could be caught and ignored."""
+        raise NotImplementedError

@@ -1,0 +1,173 @@
+"""The tester's end of the bridge: what the submission may do to a test's objects, and what it may not decide."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+import types
+from collections.abc import Callable
+from time import process_time
+from typing import Any, NoReturn
+
+from .bridge import Bridge, attributes_of, state_of
+from .handles import ARITHMETIC, ORDER, TO_NUMBER, Mirror, is_handle
+
+TRACEBACK = "_rolljudge_traceback"
+"""The attribute that marks an exception as the submission's, and says where it came from."""
+
+_SEALED = (types.ModuleType, types.FrameType, types.CodeType, types.TracebackType)
+_RUNNING = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
+_CODE = (type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, *_RUNNING)
+_OPEN_ON_CODE = frozenset({"send", "throw", "close", "asend", "athrow", "aclose"})
+_LABELS = frozenset({"__name__", "__qualname__"})
+_DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("add", "sub") for side in ("", "r", "i"))
+_CREDIT_STEP = 0.01
+_CREDIT_FACTOR = 1.25
+
+
+def _streams() -> tuple[Any, ...]:
+    return sys.stdin, sys.stdout, sys.stderr, builtins.input, builtins.print
+
+
+_STREAM_NAMES = ("stdin", "stdout", "stderr", "input", "print")
+_REAL_STREAMS = _streams()
+
+
+class Guard(Bridge):
+    def __init__(
+        self,
+        replies: int,
+        calls: int,
+        *,
+        on_failure: Callable[[BaseException], NoReturn],
+        on_work: Callable[[float], None],
+    ) -> None:
+        super().__init__(replies, calls, is_tester=True)
+        self._on_failure, self._on_work = on_failure, on_work
+        self._depth = 0
+        self._unreported = self._mark = 0.0
+        self._constructed: set[int] = set()
+        self.begin_test(expects_stop=False)
+
+    def begin_test(self, *, expects_stop: bool) -> None:
+        self.requests = 0
+        self._expects_stop = expects_stop
+        self._has_seen_operand = False
+
+    def call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        result = super().call(function, arguments, keywords)
+        if type(function) is Mirror:
+            self._constructed.add(id(result))
+        return result
+
+    def request(self, *request: Any) -> Any:
+        with self.lock:
+            reply = self._timed_exchange(list(request))
+        if reply[0] == "return" and len(reply) == 2:
+            return reply[1]
+        if len(reply) != 3 or not issubclass(type(reply[1]), BaseException) or type(reply[2]) is not str:
+            self.give_up(ValueError("not a reply"))
+        error = reply[1]
+        # Inside `all(map(f, cases))`, this would end the checks early and pass.
+        if isinstance(error, StopIteration) and request[0] != "__next__" and not self._expects_stop:
+            error = RuntimeError("the submission raised StopIteration")
+        vars(error)[TRACEBACK] = reply[2]
+        raise error
+
+    def _timed_exchange(self, request: list[Any]) -> list[Any]:
+        streams = _streams()
+        if streams != _REAL_STREAMS:
+            replaced = {
+                n: new for n, new, real in zip(_STREAM_NAMES, streams, _REAL_STREAMS) if new is not real
+            }
+            request = ["redirected", replaced, *request]
+        self.requests += 1
+        self._depth += 1
+        if self._depth == 1:
+            self._mark = process_time()
+        try:
+            return self.exchange(request, may_unlink=self._depth == 1)
+        finally:
+            self._depth -= 1
+            self._credit()
+
+    def _credit(self) -> None:
+        """Both ends do the same work for a message, so what it costs here is what the submission is spared."""
+        now = process_time()
+        self._unreported += now - self._mark
+        self._mark = now
+        if self._unreported > _CREDIT_STEP:
+            self._on_work(self._unreported * _CREDIT_FACTOR)
+            self._unreported = 0.0
+
+    def special(self, name: str, handle: Any, arguments: tuple[Any, ...]) -> Any:
+        """An operator that met an expected value would let the submission grade itself."""
+        if name == "__eq__":
+            return self._equals(handle, arguments[0])
+        if name == "__contains__":
+            return self._contains(handle, arguments[0])
+        if name in TO_NUMBER and self._has_seen_operand:
+            raise TypeError(f"a number is needed here, not a {type(handle).__name__}")
+        if (name in ORDER or name in ARITHMETIC) and not is_handle(arguments[0]):
+            return self._with_plain_operand(name, handle, arguments)
+        result = self.request(name, handle, *arguments)
+        if name == "__exit__" and isinstance(arguments[1], AssertionError):
+            return False
+        return result
+
+    def _with_plain_operand(self, name: str, handle: Any, arguments: tuple[Any, ...]) -> Any:
+        if name in ORDER or isinstance(handle, (int, float, str)):
+            method = getattr(self.request("flatten", handle), name, None)
+            return method(*arguments) if method else NotImplemented
+        self._has_seen_operand |= name in _DIFFERENCES
+        result = self.request(name, handle, *arguments)
+        return result if is_handle(result) else NotImplemented
+
+    def _equals(self, handle: Any, other: Any) -> Any:
+        if handle is other:
+            return True
+        plain = self.request("flatten", handle)
+        if plain is not None and not is_handle(plain):
+            return plain == other
+        if type(other).__name__ != type(handle).__name__:
+            return NotImplemented
+        own = self._state(handle)
+        return bool(own) and own == (self._state(other) if is_handle(other) else state_of(other))
+
+    def _state(self, handle: Any) -> dict[str, Any]:
+        state = self.request("state", handle)
+        return state if type(state) is dict else {}
+
+    def _contains(self, handle: Any, item: Any) -> bool:
+        if id(handle) in self._constructed:
+            return bool(self.request("__contains__", handle, item))
+        return item in iter(handle)
+
+    def answer(self, request: list[Any]) -> list[Any]:
+        if self._depth:
+            self._credit()
+        return super().answer(request)
+
+    def perform(self, operation: str, target: Any, arguments: list[Any]) -> Any:
+        if id(target) not in self.objects.offered or issubclass(type(target), _SEALED):
+            raise TypeError("this object of the test's is closed to the submission")
+        if operation in ("vars", "state"):
+            attributes = {} if isinstance(target, _CODE) else attributes_of(target)
+            return {name: value for name, value in attributes.items() if not name.startswith("_")}
+        if operation in ("getattr", "setattr", "delattr") and not _is_open(operation, target, arguments[0]):
+            raise AttributeError(f"the attribute {arguments[0]!r} is closed to the submission")
+        return super().perform(operation, target, arguments)
+
+    def give_up(self, error: BaseException) -> NoReturn:
+        self._on_failure(error)
+
+
+def _is_open(operation: str, target: Any, name: Any) -> bool:
+    if type(name) is not str:
+        return False
+    if operation != "getattr":
+        is_method = callable(getattr(type(target), name, None))
+        return not (name.startswith("_") or is_method or isinstance(target, _CODE))
+    if isinstance(target, _RUNNING):
+        return name in _OPEN_ON_CODE
+    return name in _LABELS or not (name.startswith("_") or (isinstance(target, type) and name == "mro"))

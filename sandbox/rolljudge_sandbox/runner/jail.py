@@ -1,0 +1,107 @@
+"""How a round is confined and cleared away inside a container, and what that shares with `host_jail`."""
+
+from __future__ import annotations
+
+import os
+import resource
+from _signal import SIGKILL  # type: ignore[import-not-found]
+
+from . import seccomp
+from .protocol import MAX_TASKS
+from .usage import all_processes
+
+_NOBODY = 65534
+_FIRST_USER = 10_000
+
+
+class Jail:
+    scratch: tuple[str, ...] = ()
+    """Folders that a round may write in. The first is its working folder."""
+
+    def enter(self, *, is_tester: bool) -> None:
+        """Confine the calling child."""
+        raise NotImplementedError
+
+    def begin_round(self) -> None:
+        """Prepare for two new children."""
+
+    def listeners(self) -> list[int]:
+        """Descriptors on which the two children ask leave to start a process or thread."""
+        return []
+
+    def answer(self, listener: int) -> bool:
+        """Let a child go on, or return False if it has too many processes and threads."""
+        raise NotImplementedError
+
+    def members(self) -> list[int]:
+        """Every process of the round."""
+        raise NotImplementedError
+
+    def kill(self, tester: int, candidate: int) -> None:
+        raise NotImplementedError
+
+    def clear(self) -> bool:
+        """Empty the scratch folders, and say whether they held anything."""
+        used = [folder for folder in self.scratch if os.listdir(folder)]
+        for folder in used:
+            _empty(folder)
+        return bool(used)
+
+    def close(self) -> None:
+        """Remove what would outlive the server."""
+
+
+class ContainerJail(Jail):
+    """The server is the container's first process, and each round has user ids of its own."""
+
+    scratch = ("/tmp", "/dev/shm")
+
+    def __init__(self) -> None:
+        with open("/proc/self/uid_map") as ranges:
+            mapped = max(int(line.split()[0]) + int(line.split()[2]) for line in ranges)
+        self._users = min(mapped, 2**31) - _FIRST_USER - 2
+        # The kernel counts a user's processes over all containers, so each starts at a place of its own.
+        self._turn = int.from_bytes(os.urandom(4), "little")
+        os.setgroups([])
+        os.setresgid(_NOBODY, _NOBODY, _NOBODY)
+        resource.setrlimit(resource.RLIMIT_NPROC, (MAX_TASKS + 1, MAX_TASKS + 1))
+        seccomp.allow_only_computing()
+
+    def begin_round(self) -> None:
+        self._turn += 2
+
+    def enter(self, *, is_tester: bool) -> None:
+        candidate = _FIRST_USER + self._turn % self._users
+        # Files go by the effective id, so a test can hand one over. Signals and tracing go by the other two.
+        own = candidate + is_tester
+        os.setresuid(own, candidate, own)
+
+    def members(self) -> list[int]:
+        return [pid for pid in all_processes() if pid != 1]
+
+    def kill(self, tester: int, candidate: int) -> None:
+        os.kill(-1, SIGKILL)
+
+
+def _empty(root: str) -> None:
+    """Remove what can be removed. Folders are moved up to the root first, so that depth does not matter."""
+    pending = [f"{root}/{name}" for name in os.listdir(root)]
+    while pending:
+        path = pending.pop()
+        try:
+            if not os.path.isdir(path):
+                os.unlink(path)
+                continue
+            _open_up(path)
+            for name in os.listdir(path):
+                pending.append(f"{root}/{os.urandom(8).hex()}")
+                _open_up(f"{path}/{name}")
+                os.rename(f"{path}/{name}", pending[-1])
+            os.rmdir(path)
+        except OSError:
+            continue
+
+
+def _open_up(path: str) -> None:
+    if os.stat(path).st_uid == os.geteuid():
+        os.chmod(path, 0o700)

@@ -1,0 +1,116 @@
+"""What the worker, the server and the tester say to each other.
+
+A round is one tester and one candidate. The worker sends a `Job` as a frame, which only the tester reads. The
+server answers with empty frames while it waits, then with one that holds a `Summary`, the tester's report,
+and a program's stdout and stderr. A report is a frame of compiled tests and then one JSON line for each event.
+"""
+
+from __future__ import annotations
+
+import os
+from struct import Struct
+from typing import NamedTuple
+
+MEGABYTE = 2**20
+MAX_TASKS = 128
+"""Processes and threads that a submission may have at once."""
+SCRATCH_BYTES = 64 * MEGABYTE
+REPORT_BYTES = 256 * MEGABYTE
+TEXT_CHARS = 2000
+OUT_OF_MEMORY = 71
+"""The exit code of a candidate that has no room to take or answer a call."""
+SOLUTION = "solution"
+"""The submission's module name."""
+
+LOADING = "loading"
+READY = "ready"
+BROKEN = "broken"
+STOPPED = "stopped"
+"""Events in a report, beside verdicts: the import begins, the tests begin, the task is at fault, the tester stops."""
+
+ENDINGS = ("done", "exited", "cpu", "sleep", "tester", "memory", "tasks", "scratch", "budget", "starved")
+
+SUMMARY = Struct("<B?iiddQIII")
+NOTICE = Struct("<cddd")
+"""From tester to server: a kind, then CPU seconds, bytes of memory and the seconds left for the step."""
+START_TESTS, START_PROGRAM, CREDIT, DONE = b"T", b"P", b"C", b"D"
+
+
+class Job(NamedTuple):
+    code: str
+    cpu_seconds: float
+    memory_bytes: int
+    output_bytes: int
+    seconds_left: float
+    stdin: bytes | None = None
+    """Given, the submission runs as a program and there is no suite."""
+    suite: bytes | tuple[str, tuple[str, ...]] = b""
+    """`setup` and the tests, as source or as an earlier round compiled them."""
+    entry_points: tuple[str, ...] = ()
+    first_test: int = 0
+
+
+class Summary(NamedTuple):
+    ending: int
+    left_something: bool
+    tester_code: int
+    candidate_code: int
+    seconds: float
+    """CPU time and sleep of the round, to within a tick."""
+    last_test_seconds: float
+    printed_bytes: int
+    report_bytes: int
+    stdout_bytes: int
+    stderr_bytes: int
+
+
+def sleep_seconds(cpu_seconds: float) -> float:
+    """How long a test may wait with nothing to run."""
+    return 2 * cpu_seconds + 3
+
+
+def tester_seconds(cpu_seconds: float) -> float:
+    return cpu_seconds + 10
+
+
+def tester_memory(memory_bytes: float) -> int:
+    return int(memory_bytes) + 512 * MEGABYTE
+
+
+def round_memory(memory_bytes: float) -> int:
+    """What all the processes of a submission may hold. Pages that they share count once for each."""
+    return 2 * int(memory_bytes) + 128 * MEGABYTE
+
+
+def frame(payload: bytes) -> bytes:
+    return len(payload).to_bytes(4, "little") + payload
+
+
+def write_all(fd: int, data: bytes) -> None:
+    written = os.write(fd, data)
+    while written < len(data):
+        written += os.write(fd, memoryview(data)[written:])
+
+
+def read_frame(fd: int) -> bytes:
+    """Read one frame from a peer that sends no more until it is answered."""
+    first = os.read(fd, 4096)
+    while len(first) < 4:
+        first += _read_some(fd, 4096)
+    missing = int.from_bytes(first[:4], "little") + 4 - len(first)
+    if missing == 0:
+        return first[4:]
+    if missing < 0:
+        raise ValueError("bytes follow the frame")
+    chunks = [first[4:]]
+    while missing:
+        chunks.append(_read_some(fd, min(missing, 65536)))
+        missing -= len(chunks[-1])
+    return b"".join(chunks)
+
+
+def _read_some(fd: int, size: int) -> bytes:
+    data = os.read(fd, size)
+    if not data:
+        raise EOFError
+    return data

@@ -1,0 +1,129 @@
+"""Compiles a task's tests so that a failed assert keeps the values that it compared."""
+
+from __future__ import annotations
+
+import _ast as ast  # `ast` itself would add to every fork, or take longer to import than a round does.
+import marshal
+from typing import Any
+
+from .suite import FAIL
+
+_RELATIONS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "containing", "not in": "not containing"}
+_LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp)
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_LIBRARIES = ("numpy", "pytest", "unittest")
+_SOURCE_CHARS = 300
+_LOAD, _STORE = ast.Load(), ast.Store()
+
+
+class BrokenTask(Exception):
+    """Its arguments are the cause, and "setup" or the test's position."""
+
+
+def compile_suite(setup: str, tests: tuple[str, ...]) -> bytes:
+    """The fields of a `Test` for `setup` and for each test."""
+    compiled = []
+    for position, source in enumerate((setup, *tests)):
+        try:
+            compiled.append(_compile(source, setup, is_setup=position == 0))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            raise BrokenTask(
+                f"{type(error).__name__}: {error}", str(position - 1) if position else "setup"
+            ) from None
+    return marshal.dumps(compiled)
+
+
+def _compile(source: str, setup: str, *, is_setup: bool) -> tuple[Any, ...]:
+    if is_setup and not source.strip():
+        return None, None, "", False, False
+    name = "<setup>" if is_setup else "<test>"
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n")
+    tree: Any = compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    _rewrite_block(tree.body, source.split("\n"))
+    context = setup + source
+    seed = None
+    if "random" in context:
+        seed = __import__("binascii").crc32(source.encode(errors="replace"))
+    libraries = " ".join(library for library in _LIBRARIES if library in context)
+    defines_tests = "def test" in source or "class " in source
+    code = compile(tree, name, "exec", dont_inherit=True)
+    return code, seed, libraries, defines_tests, "StopIteration" in context
+
+
+def _rewrite_block(block: list[Any], lines: list[str]) -> None:
+    for position, node in enumerate(block):
+        if type(node) is ast.Assert:
+            block[position] = _Assertion(node, lines).rewritten()
+            continue
+        for name in _BLOCKS:
+            _rewrite_block(getattr(node, name, []), lines)
+
+
+class _Assertion:
+    def __init__(self, node: Any, lines: list[str]) -> None:
+        self._node = node
+        self._place: dict[str, Any] = {"lineno": node.lineno, "col_offset": 0}
+        self._place.update(end_lineno=node.lineno, end_col_offset=0)
+        own = lines[node.lineno - 1 : node.end_lineno]
+        self._source = " ".join(line.strip() for line in own)[:_SOURCE_CHARS]
+        self._kept: list[Any] = []
+
+    def rewritten(self) -> Any:
+        node, place = self._node, self._place
+        test, relation = self._watch(node.test)
+        arguments = [
+            ast.Constant(self._source, **place),
+            ast.Constant(relation, **place),
+            ast.Tuple(self._kept, _LOAD, **place),
+            *([node.msg] if node.msg else []),
+        ]
+        failure = ast.Call(ast.Name(FAIL, _LOAD, **place), arguments, [], **place)
+        return ast.If(test, [ast.Pass(**place)], [ast.Raise(failure, None, **place)], **place)
+
+    def _watch(self, test: Any) -> tuple[Any, str]:
+        """Keep the actual value and then the expected one, and name how they should relate."""
+        if type(test) is ast.UnaryOp and type(test.op) is ast.Not:
+            test.operand = self._keep(test.operand)
+            return test, "false"
+        if type(test) is not ast.Compare or len(test.ops) > 1:
+            return self._keep(test), "true"
+        relation = _RELATIONS[type(test.ops[0])]
+        difference = _difference_in(test.left) if relation in ("<", "<=") else None
+        if difference:
+            difference.left, difference.right = self._keep(difference.left), self._keep(difference.right)
+            test.comparators[0] = self._keep(test.comparators[0])
+            return test, "near"
+        is_reversed = isinstance(test.left, _LITERALS) and not isinstance(test.comparators[0], _LITERALS)
+        is_reversed |= (
+            type(test.left) is ast.Name
+            and type(test.comparators[0]) is ast.Call
+            and (test.left.id.startswith(("expect", "want")))
+        )
+        test.left, test.comparators[0] = self._keep(test.left), self._keep(test.comparators[0])
+        if is_reversed:
+            self._kept.reverse()
+            return test, _MIRRORED.get(relation, relation)
+        return test, relation
+
+    def _keep(self, value: Any) -> Any:
+        name = f"@{len(self._kept)}"
+        self._kept.append(ast.Name(name, _LOAD, **self._place))
+        return ast.NamedExpr(ast.Name(name, _STORE, **self._place), value, **self._place)
+
+
+def _difference_in(node: Any) -> Any:
+    """The subtraction in `abs(a - b)`."""
+    is_abs = type(node) is ast.Call and getattr(node.func, "id", "") == "abs" and len(node.args) == 1
+    return node.args[0] if is_abs and type(getattr(node.args[0], "op", None)) is ast.Sub else None

@@ -1,0 +1,64 @@
+"""The performer of the sandbox queue, and the choice of its backend."""
+
+import sys
+from typing import Literal
+
+from rolljudge.errors import Unavailable, WorkFailed
+from rolljudge.settings import Settings
+from rolljudge.work.base import Work, WorkContext, WorkResult
+from rolljudge.work.code import Execute, Run
+from rolljudge_sandbox.connection import Backend, RunnerLost
+from rolljudge_sandbox.pool import Pool
+from rolljudge_sandbox.scoring import execute, score
+from rolljudge_sandbox.suites import SuiteCache
+
+
+class Sandbox:
+    """Does `Run` and `Execute` for many threads at once. Those beyond its concurrency wait their turn."""
+
+    def __init__(self, backend: Backend, concurrency: int, why: str = "") -> None:
+        self.backend: Literal["docker", "process"] = backend.name
+        self._backend, self._why = backend, why
+        self._suites = SuiteCache()
+        self._pool = Pool(backend, concurrency)
+
+    def perform(self, work: Work, context: WorkContext) -> WorkResult:
+        if not isinstance(work, Run | Execute):
+            raise WorkFailed("unknown_work", f"The sandbox cannot do {type(work).__name__}.")
+        with self._pool.lease() as lease:
+            return score(work, lease, self._suites) if isinstance(work, Run) else execute(work, lease)
+
+    def describe(self) -> str:
+        return f"{self._backend.describe()}{self._why}"
+
+    def problem(self) -> str | None:
+        """What keeps code from running now, with the remedy."""
+        return self._pool.problem
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+def open_sandbox(settings: Settings) -> Sandbox:
+    """Start the backend that `settings` names, having seen it run a program. Raises `Unavailable`."""
+    if settings.sandbox == "none":
+        raise Unavailable("no_sandbox", "This server runs no code. Start it with --sandbox auto.")
+    reasons = []
+    if settings.sandbox in ("auto", "docker"):
+        from rolljudge_sandbox.containers import Containers
+
+        try:
+            return Sandbox(Containers(settings), settings.sandbox_concurrency)
+        except RunnerLost as error:
+            reasons.append(str(error))
+    if settings.sandbox in ("auto", "process"):
+        from rolljudge_sandbox.processes import REMEDY, Processes
+
+        why = f". Docker was passed over: {reasons[0]}" if reasons else ""
+        try:
+            if sys.platform != "linux":
+                raise RunnerLost(f"This is not Linux. {REMEDY}")
+            return Sandbox(Processes(), settings.sandbox_concurrency, why)
+        except RunnerLost as error:
+            reasons.append(str(error))
+    raise Unavailable("no_sandbox", f"Code cannot be isolated here. {' '.join(reasons)}")

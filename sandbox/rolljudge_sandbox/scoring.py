@@ -1,0 +1,180 @@
+"""Turns work into rounds, and rounds into results.
+
+One round serves a submission's `code` tests until something ends it; the next takes up the tests that remain.
+Each `stdin` test has a round of its own, and its expected output never enters the sandbox.
+"""
+
+import time
+from typing import Literal, get_args
+
+from rolljudge.errors import WorkFailed
+from rolljudge.work.code import Execute, ProgramOutput, Run, RunReport, Verdict, VerdictStatus
+from rolljudge_sandbox.connection import Connection, Round, RunnerLost
+from rolljudge_sandbox.endings import USUAL_OUTPUT_BYTES, crash_verdict, limit_verdict, out_of_memory
+from rolljudge_sandbox.outputs import compare_output
+from rolljudge_sandbox.runner.protocol import BROKEN, LOADING, MEGABYTE, READY, STOPPED, TEXT_CHARS, Job
+from rolljudge_sandbox.suites import SuiteCache
+
+_STEP_SECONDS = 300.0
+_WASTED_SECONDS = 30.0
+_PASSED = Verdict(status="passed")
+_NOT_RUN = Verdict(status="not_run", message="The step's time was used up by earlier tests.")
+_STATUSES = frozenset(get_args(VerdictStatus))
+_HARMFUL = frozenset({"time_limit", "memory_limit", "process_limit", "output_limit"})
+
+
+def score(work: Run, runner: Connection, suites: SuiteCache) -> RunReport:
+    scoring = _Scoring(work, runner)
+    programs = [place for place, test in enumerate(work.tests) if test.code is None]
+    calls = [place for place, test in enumerate(work.tests) if test.code is not None]
+    # Hidden tests come last, so that nothing a submission learns from them can show in feedback.
+    try:
+        scoring.run_programs([place for place in programs if not work.tests[place].hidden])
+        scoring.run_calls(sorted(calls, key=lambda place: work.tests[place].hidden), suites)
+        scoring.run_programs([place for place in programs if work.tests[place].hidden])
+    except RunnerLost:
+        if not runner.ran_out_of_memory():
+            raise
+        runner.is_spent = True
+        scoring.rest = out_of_memory(scoring.job)
+    verdicts = tuple(scoring.verdicts.get(place, scoring.rest) for place in range(len(work.tests)))
+    _retire_if_harmed(runner, {verdict.status for verdict in verdicts})
+    return RunReport(verdicts=verdicts)
+
+
+def execute(work: Execute, runner: Connection) -> ProgramOutput:
+    job = _job(work)._replace(stdin=_encode(work.stdin))
+    started = time.monotonic()
+    try:
+        played = _play(runner, job)
+        limit = limit_verdict(played, job)
+    except RunnerLost:
+        if not runner.ran_out_of_memory():
+            raise
+        runner.is_spent = True
+        seconds = time.monotonic() - started
+        return ProgramOutput(status="memory_limit", return_code=None, stdout="", stderr="", seconds=seconds)
+    stderr = played.stderr.decode(errors="replace")
+    status: Literal["finished", "time_limit", "memory_limit", "output_limit"] = "finished"
+    if limit is None:
+        status = "memory_limit" if played.events[:1] == [["memory_limit"]] else "finished"
+    elif limit.status in ("time_limit", "memory_limit", "output_limit"):
+        status = limit.status
+    else:
+        stderr += f"{limit.message}\n"
+    _retire_if_harmed(runner, {limit.status if limit else status})
+    return ProgramOutput(
+        status=status,
+        return_code=played.summary.candidate_code if status == "finished" else None,
+        stdout=played.stdout.decode(errors="replace"),
+        stderr=stderr,
+        seconds=time.monotonic() - started,
+    )
+
+
+class _Scoring:
+    def __init__(self, work: Run, runner: Connection) -> None:
+        self._work, self._runner = work, runner
+        self.job = _job(work)
+        self.verdicts: dict[int, Verdict] = {}
+        self.rest = _NOT_RUN
+        self._seconds_left = self.job.seconds_left
+        self._waste_left = max(_WASTED_SECONDS, 5 * work.cpu_seconds)
+
+    def run_programs(self, places: list[int]) -> None:
+        for place in places:
+            if not self._may_go_on():
+                return
+            test = self._work.tests[place]
+            expected = test.stdout or ""
+            room = USUAL_OUTPUT_BYTES + 2 * len(expected)
+            job = self.job._replace(stdin=_encode(test.stdin or ""), output_bytes=room)
+            played, limit = self._play(job)
+            verdict = self.verdicts[place] = (
+                limit
+                or _program_failure(played, job)
+                or compare_output(played.stdout.decode(errors="replace"), expected, test.float_tolerance)
+            )
+            # A hidden test's input cannot have had a part in this.
+            if verdict.status == "syntax_error" and not test.hidden:
+                self.rest = verdict
+
+    def run_calls(self, places: list[int], suites: SuiteCache) -> None:
+        work = self._work
+        sources = work.setup, tuple(work.tests[place].code or "" for place in places)
+        done = 0
+        while done < len(places) and self._may_go_on():
+            job = self.job._replace(
+                suite=suites.get(sources) or sources, entry_points=work.entry_points, first_test=done
+            )
+            played, limit = self._play(job)
+            if played.compiled:
+                suites.put(sources, played.compiled)
+            kinds = [event[0] for event in played.events]
+            found = [_verdict(event) for event in played.events if event[0] in _STATUSES]
+            if BROKEN in kinds:
+                raise _broken_task(played.events[kinds.index(BROKEN)], places, done + len(found))
+            if not (found and STOPPED in kinds):
+                found.append(limit or crash_verdict(played, job))
+            if LOADING not in kinds:
+                raise _broken_task([BROKEN, found[0].message, "setup"], places, done)
+            if READY not in kinds:  # The import failed, and would again.
+                found = found[:1] * len(places)
+            self.verdicts.update(zip(places[done:], found, strict=False))
+            done += len(found)
+
+    def _may_go_on(self) -> bool:
+        return self._seconds_left > 0 and self._waste_left > 0 and self.rest is _NOT_RUN
+
+    def _play(self, job: Job) -> tuple[Round, Verdict | None]:
+        played = _play(self._runner, job._replace(seconds_left=self._seconds_left))
+        limit = limit_verdict(played, job)
+        self._seconds_left -= played.summary.seconds
+        if limit:
+            self._waste_left -= played.summary.last_test_seconds
+        return played, limit
+
+
+def _job(work: Run | Execute) -> Job:
+    seconds_left = max(_STEP_SECONDS, 10 * work.cpu_seconds)
+    return Job(work.code, work.cpu_seconds, work.memory_mb * MEGABYTE, USUAL_OUTPUT_BYTES, seconds_left)
+
+
+def _play(runner: Connection, job: Job) -> Round:
+    runner.make_room(job.memory_bytes)
+    played = runner.play(job)
+    if played.summary.left_something:
+        runner.mark_used()
+    return played
+
+
+def _retire_if_harmed(runner: Connection, statuses: set[str]) -> None:
+    if statuses & _HARMFUL:
+        runner.mark_used()
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _verdict(event: list[str]) -> Verdict:
+    if event == ["passed"]:
+        return _PASSED
+    return Verdict.model_validate(dict(zip(("status", "message", "expected", "actual"), event, strict=False)))
+
+
+def _program_failure(played: Round, job: Job) -> Verdict | None:
+    if played.summary.candidate_code == 0:
+        return None
+    stderr = played.stderr[-TEXT_CHARS:].decode(errors="replace").strip()
+    if played.events:
+        return _verdict([played.events[0][0], stderr])
+    crash = crash_verdict(played, job)
+    return Verdict(status=crash.status, message=f"{crash.message}\n{stderr}".strip())
+
+
+def _broken_task(event: list[str], places: list[int], current: int) -> WorkFailed:
+    cause, where = [*event, "", ""][1:3]
+    position = int(where) if where.isdecimal() else current
+    part = "setup" if where == "setup" or position >= len(places) else f"test {places[position] + 1}"
+    return WorkFailed("broken_task", f"The task's {part} cannot run: {cause.rstrip('.')}. Mend the task.")
