@@ -74,6 +74,11 @@ def test_a_test_that_does_not_depend_on_the_submission_is_left_out(free):
         native(free)
 
 
+def test_nulls_from_a_data_frame_are_missing_fields():
+    row = {"setup": None, "test_list": None, "tests": [{"stdout": "1", "hidden": None, "code": None}]}
+    assert read(row) == read({"tests": [{"stdout": "1"}]})
+
+
 def test_a_test_may_reach_the_submission_through_the_setup():
     task = native("verify(1)", "verify(2)", setup="g = f\ndef verify(n):\n    assert g(n) == 2")
     assert passes(task, DOUBLE) == [True, False]

@@ -41,10 +41,18 @@ def recognises(row: Mapping[str, Any]) -> bool:
 
 
 def read_task(row: Mapping[str, Any]) -> CodeTask:
+    row = _without_nulls(row)
     try:
         return _read(row if "tests" in row else _unwrap(row))
     except RecursionError:
         raise refusal("its code or data nests too deeply") from None
+
+
+def _without_nulls(fields: Any) -> Any:
+    """Data frames fill the columns that a row lacks with null."""
+    if not isinstance(fields, Mapping):
+        return fields
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _read(row: Mapping[str, Any]) -> CodeTask:
@@ -52,7 +60,7 @@ def _read(row: Mapping[str, Any]) -> CodeTask:
         None if "tests" in row else next((_FORMS[name] for name in _FORMS if row.get(name) is not None), None)
     )
     if form:
-        # Data frames fill the columns that a row lacks with null, and APPS with an empty text.
+        # APPS writes a missing list as an empty text.
         filled = {name: value for name, value in row.items() if value not in (None, "")}
         task = validate(form, filled, "task").read()
         return task.model_copy(update={"tests": hide_later_half(_real_tests(task))})
@@ -68,7 +76,8 @@ def _as_list(name: str, value: Any) -> Any:
     """A cell of a table can hold only text."""
     if name == "entry_points" and isinstance(value, str) and not value.lstrip().startswith("["):
         return value.replace(",", " ").split()
-    return decoded(value, name)
+    items = decoded(value, name)
+    return list(map(_without_nulls, items)) if isinstance(items, list) else items
 
 
 def _unwrap(row: Mapping[str, Any]) -> Mapping[str, Any]:
