@@ -5,10 +5,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from rolljudge_api import web
+from rolljudge_api import trainers, web
 from rolljudge_api.access import Access
 from rolljudge_api.body_limit import BodyLimit
 from rolljudge_api.failures import handle_errors
+from rolljudge_api.openenv import add_openenv
 from rolljudge_api.routes import envs, episodes, operations, steps, stream
 from rolljudge_api.service import Service
 
@@ -17,7 +18,8 @@ def create_app(service: Service) -> ASGIApp:
     # A redirect would drop a key that came in the path.
     app = FastAPI(title="rolljudge", version=version("rolljudge"), redoc_url=None, redirect_slashes=False)
     handle_errors(app)
-    for resource in (steps, episodes, envs, stream, operations):
+    for resource in (steps, episodes, envs, stream, operations, trainers):
         app.include_router(resource.router(service))
     app.include_router(web.router())
+    add_openenv(app, service)
     return Access(BodyLimit(app), service.settings)

@@ -13,6 +13,7 @@ BUILT_IN = (
     "rolljudge.envs.code_debug:CodeDebug",
     "rolljudge.envs.debate:Debate",
     "rolljudge.envs.refinement:Refinement",
+    "rolljudge.envs.run_code:RunCode",
 )
 _REQUIRED = ("name", "task_model", "state_model", "action_model", "observation_model")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 REPO = Path(__file__).resolve().parents[2]
+REFERENCE = Path(os.environ.get("ROLLJUDGE_TEST_REFERENCE", REPO.parent / "shared"))
 
 
 def missing(reason):
@@ -16,7 +17,7 @@ def missing(reason):
 
 def reference_path(relative):
     """A public data set or case. These are not part of the project, so their absence always skips."""
-    path = Path(os.environ.get("ROLLJUDGE_TEST_REFERENCE", REPO.parent / "shared")) / relative
+    path = REFERENCE / relative
     if not path.exists():
         pytest.skip(f"{relative} is not in the reference folder; set ROLLJUDGE_TEST_REFERENCE")
     return path

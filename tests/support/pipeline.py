@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import httpx
+import psutil
 
 from tests.support.needs import REPO
 from tests.support.waiting import wait_until
@@ -98,3 +99,12 @@ def serve(*args, env=None):
     """A ready `rolljudge serve`, on the process sandbox unless `args` say otherwise."""
     with Server("serve", "--sandbox", "process", *args, env=env) as server:
         yield server.wait_for()
+
+
+def role_process(server, role):
+    """The child of `serve` that plays `role`, or None while there is none."""
+    for child in psutil.Process(server.process.pid).children():
+        with contextlib.suppress(psutil.Error):
+            if role in child.name() or child.cmdline()[-1:] == [role]:
+                return child
+    return None

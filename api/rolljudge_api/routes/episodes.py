@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from rolljudge.models import Episode, EpisodeRequest, EpisodeStepRequest, Step
+from rolljudge.rounds.handoff import Handoff, export_episode
 from rolljudge_api.access import owner_of
 from rolljudge_api.routes.common import ERRORS, IdempotencyKey, Wait, pending, reply, reply_to_submission
 from rolljudge_api.service import Service
@@ -38,5 +39,15 @@ def router(service: Service) -> APIRouter:
         """One step is in flight at a time. A second, or one after `done`, gets 409."""
         step = await service.submit_episode_step(owner_of(request), episode_id, body, idempotency_key, wait)
         return reply_to_submission(step, wait)
+
+    @routes.get("/{episode_id}/handoff", response_model=Handoff)
+    async def export_rounds(request: Request, episode_id: str) -> Response:
+        """A refinement episode in the form of `handoff.json`."""
+        owner = owner_of(request)
+        episode = (await service.episodes.read(owner, episode_id)).record
+        steps = await service.steps.read(owner, episode.step_ids) if episode.step_ids else []
+        return reply(
+            export_episode(episode, [step.finished_at if isinstance(step, Step) else None for step in steps])
+        )
 
     return routes

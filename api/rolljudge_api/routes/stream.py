@@ -19,7 +19,8 @@ from rolljudge_api.sockets import frames, parse_frame, send_text
 
 Ref = str | int | None
 
-_STEPS_PER_READ = 32
+# These are all that a stalled socket holds in memory.
+_STEPS_PER_READ = 8
 _REREAD_SECONDS = 0.5
 
 

@@ -1,0 +1,41 @@
+"""`make bench`: each figure beside its baseline, from one run. `docs/benchmarks.md` has the method."""
+
+import argparse
+import os
+import resource
+import sys
+from pathlib import Path
+
+from benchmarks import code, memory, queueing, scale
+from tests.support.needs import REFERENCE
+
+PARTS = {
+    "reuse": code.reused_containers,
+    "containers": code.container_each,
+    "memory": memory.after_many_steps,
+    "judge": scale.slow_judge,
+    "sockets": scale.many_sockets,
+    "tasks": scale.many_tasks,
+    "backlog": queueing.backlog,
+    "recovery": queueing.recovery,
+    "capacity": memory.redis_per_step,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"Any of {', '.join(PARTS)}. Default: all.")
+parser.add_argument("--humaneval", type=Path, default=REFERENCE / "data/HumanEval.jsonl")
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"no such part: {', '.join(unknown)}")
+if not arguments.humaneval.exists():
+    parser.error("download HumanEval.jsonl from github.com/openai/human-eval, and name it with --humaneval")
+
+_, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard_limit, 65_536), hard_limit))
+print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.2f}, Python {sys.version.split()[0]}\n")
+missed = False
+for name in arguments.parts or PARTS:
+    for figure in PARTS[name](arguments.humaneval.resolve()):
+        print(figure, flush=True)
+        missed |= figure.met is False
+sys.exit(missed)

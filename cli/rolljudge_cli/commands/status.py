@@ -1,0 +1,56 @@
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from rolljudge import Client
+from rolljudge.errors import NO_JUDGE
+from rolljudge.settings import Settings
+from rolljudge.status import Status
+from rolljudge_cli import flags
+from rolljudge_cli.serving.pipeline import local_url
+
+
+@flags.with_settings("url")
+def command(
+    settings: Settings, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Show workers, queues, judge and sandbox, with the remedy for whatever is wrong."""
+    # On the server's own machine, its settings are enough to reach it.
+    key = settings.api_key or next(iter(settings.api_keys), None)
+    url = settings.url or local_url(settings)
+    with Client(url, key.get_secret_value() if key else None, retry_seconds=1) as client:
+        status = client.status()
+    if as_json:
+        print(status.model_dump_json(indent=2))
+    else:
+        _show(status, client.base_url)
+    raise typer.Exit(0 if status.ready else 1)
+
+
+def _show(status: Status, url: str) -> None:
+    console = Console(markup=False, highlight=False)
+    console.print(f"rolljudge {status.version} at {url} is {'ready' if status.ready else 'NOT ready'}\n")
+    queues = Table("queue", "waiting", "oldest", "to retry", "running", "paused", box=None)
+    for name, queue in status.queues.items():
+        cells = (
+            name,
+            queue.waiting,
+            f"{queue.oldest_seconds:.1f} s",
+            queue.delayed,
+            queue.running,
+            queue.paused,
+        )
+        queues.add_row(*(Text("" if cell is None else str(cell)) for cell in cells))
+    workers = Table("role", "worker", "slots", "runs on", box=None)
+    for each in status.workers:
+        workers.add_row(
+            *map(Text, (each.queue, each.name, str(each.slots), each.problem or each.description))
+        )
+    console.print(queues, "", workers, "")
+    for problem in status.problems:
+        console.print(f"Problem: {problem}", style="red", soft_wrap=True)
+    if status.ready and not any(worker.queue == "judge" for worker in status.workers):
+        console.print(NO_JUDGE, soft_wrap=True)

@@ -1,0 +1,57 @@
+import json
+
+import redis
+from prometheus_client.parser import text_string_to_metric_families
+
+from rolljudge.store.pauses import pause, resolve
+from tests.support.bodies import ECHO, echo, error_of
+from tests.support.pipeline import Process, Server
+
+
+def samples(server):
+    families = text_string_to_metric_families(server.http.get("/metrics").text)
+    return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
+
+
+def test_metrics_count_results_and_times(server):
+    before = samples(server)
+    server.http.post(
+        "/v1/batches?wait=60", json={"steps": [echo(seconds=0.3), echo(fault="raise"), {"env": 'x"\n'}]}
+    )
+    gained = {name: value - before.get(name, 0) for name, value in samples(server).items()}
+    assert (
+        gained["rolljudge_steps_total", "echo", "scored"]
+        == gained["rolljudge_steps_total", "echo", "failed"]
+        == 1
+    )
+    assert gained["rolljudge_failures_total", "environment_error"] == 1
+    assert gained["rolljudge_step_waiting_seconds_count", "echo"] == 2
+    assert gained["rolljudge_step_running_seconds_bucket", "echo", "0.25"] == 0
+    assert gained["rolljudge_step_running_seconds_bucket", "echo", "+Inf"] == 1
+
+
+def test_a_results_log_line_is_json_with_the_step_id(server):
+    step = server.http.post("/v1/steps?wait=60", json=echo(fault="raise")).json()
+    lines = [json.loads(line) for line in server.log.splitlines() if step["id"] in line]
+    assert {(line["step_id"], line["role"]) for line in lines} == {(step["id"], "sandbox")}
+
+
+def test_an_api_with_no_worker_says_so_queues_up_to_its_limit_and_is_served_later(redis_url):
+    with Server("api", "--redis-url", redis_url, "--max-queue-depth", 3, *ECHO) as api:
+        api.wait_for("/health")
+        assert "rolljudge worker sandbox" in api.http.get("/ready").json()["problems"][0]
+        batch = api.http.post("/v1/batches", json={"steps": [echo()] * 3}).json()
+        refused = api.http.post("/v1/steps", json=echo())
+        assert (error_of(refused, 429)["code"], refused.headers["retry-after"]) == ("queue_full", "1")
+        assert samples(api)["rolljudge_queue_depth", "sandbox"] == 3
+        assert samples(api)["rolljudge_queue_age_seconds", "sandbox"] > 0
+
+        with Process("worker", "sandbox", "--sandbox", "process", "--redis-url", redis_url, *ECHO):
+            steps = api.http.get(f"/v1/batches/{batch['id']}?wait=90").json()["steps"]
+            assert [step["reward"] for step in steps] == [1, 1, 1]
+            api.wait_for("/ready")
+            store = redis.Redis.from_url(redis_url)
+            pause(store, "judge", 30, "Pay the bill.", needs_operator=True)
+            assert api.http.get("/ready").json()["problems"] == ["The judge queue is paused: Pay the bill."]
+            resolve(store, "judge")
+            assert api.http.get("/ready").status_code == 200

@@ -1,0 +1,80 @@
+"""Callers that know the right reward of everything that they send."""
+
+import itertools
+import random
+import threading
+import time
+import uuid
+from dataclasses import dataclass
+
+import httpx
+
+_PATIENCE_SECONDS = 300
+_TASK = {"entry_points": ["f"], "tests": [{"code": f"assert f({n}) == {n}"} for n in range(4)]}
+_TOPIC = {"topic": "Tea is better than coffee", "side": "FOR"}
+
+
+@dataclass
+class Sent:
+    right_reward: float
+    first_result: dict
+    has_webhook: bool
+
+
+class Load:
+    def __init__(self, cluster):
+        self._cluster = cluster
+        self._http = httpx.Client(timeout=30, trust_env=False, limits=httpx.Limits(max_connections=None))
+        self._turn = itertools.count()
+        self._lock = threading.Lock()
+        self.sent = {}
+        self.episodes = {}
+
+    def request(self, method, path, body=None):
+        """Tries each replica in turn under one key, as a client must when a reply may have been lost."""
+        headers, deadline = {"Idempotency-Key": str(uuid.uuid4())}, time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            api = self._cluster.apis[next(self._turn) % len(self._cluster.apis)]
+            try:
+                response = self._http.request(method, api.url + path, json=body, headers=headers)
+            except httpx.TransportError:
+                response = None
+            if response is None or response.status_code == 503:
+                time.sleep(0.1)
+            elif response.status_code != 202:
+                return response.json()
+        return {"error": {"code": "no_result"}}
+
+    def play(self, seed, size):
+        """One caller's go: a lone step, an episode of three, or a batch."""
+        chance = random.Random(seed)
+        env = chance.choice(["code_debug", "debate"])
+        task = {"env": env, "task": _TASK if env == "code_debug" else _TOPIC}
+        moves = [self._move(env, chance) for _ in range(size)]
+        if size == 1:
+            results = [self.request("POST", "/v1/steps?wait=10", task | moves[0][0])]
+        elif size == 3:
+            episode = self.request("POST", "/v1/episodes", task | {"max_steps": 3}).get("episode_id")
+            results = [
+                self.request("POST", f"/v1/episodes/{episode}/steps?wait=10", body) for body, _ in moves
+            ]
+            self.episodes[episode] = [result.get("id") for result in results]
+        else:
+            batch = self.request("POST", "/v1/batches?wait=10", {"steps": [task | body for body, _ in moves]})
+            results = batch.get("steps", [batch] * size)
+        with self._lock:
+            for result, (body, reward) in zip(results, moves, strict=True):
+                self.sent[result.get("id") or str(uuid.uuid4())] = Sent(reward, result, "webhook_url" in body)
+
+    def _move(self, env, chance):
+        """No move earns 1, which would end an episode early."""
+        if env == "code_debug":
+            passing = chance.randrange(4)
+            code = f"import time\ndef f(n):\n    time.sleep(0.005)\n    return n if n < {passing} else None\n"
+            action, reward = {"code": code}, passing / 4
+        else:
+            score = chance.randrange(10)
+            argument = f"Tea calms the mind, as cup number {chance.getrandbits(40)} shows. [score={score}]"
+            action, reward = {"argument": argument}, score / 10
+        webhook = {"webhook_url": self._cluster.receiver.url} if chance.random() < 0.1 else {}
+        return {"action": action, **webhook}, reward

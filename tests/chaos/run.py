@@ -1,0 +1,130 @@
+"""One chaos run, and its audit."""
+
+import contextlib
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, fields
+
+from tests.chaos.cluster import Cluster
+from tests.chaos.faults import ENGINE_FAULTS, FAULTS
+from tests.chaos.load import Load
+from tests.support.leaks import leaked_keys
+from tests.support.waiting import wait_until
+
+CALLERS = 24
+
+
+@dataclass
+class Findings:
+    """Each list names what went wrong."""
+
+    steps: int
+    faults: int
+    reruns: dict
+    lost: list = field(default_factory=list)
+    failed: list = field(default_factory=list)
+    recorded_twice: list = field(default_factory=list)
+    wrong_rewards: list = field(default_factory=list)
+    lost_webhooks: list = field(default_factory=list)
+    leaked_keys: list = field(default_factory=list)
+    leaked_containers: list = field(default_factory=list)
+    leaked_processes: list = field(default_factory=list)
+
+    @property
+    def _lists(self):
+        return {
+            each.name.replace("_", " "): getattr(self, each.name)
+            for each in fields(self)
+            if each.type is list
+        }
+
+    @property
+    def clean(self):
+        return not any(self._lists.values())
+
+    def __str__(self):
+        lines = [
+            f"{len(found)} {name}{f': {found[:5]}' if found else ''}" for name, found in self._lists.items()
+        ]
+        return "\n".join([f"{self.steps} steps under {self.faults} faults. Reruns: {self.reruns}", *lines])
+
+
+def run_chaos(steps, seed, rounds, docker):
+    chance = random.Random(seed)
+    plan = (FAULTS + ENGINE_FAULTS * docker) * rounds
+    chance.shuffle(plan)
+    sizes = []
+    while left := steps - sum(sizes):
+        sizes.append(chance.choice([size for size in (1, 1, 1, 3, 3, 12) if size <= left]))
+
+    with Cluster() as cluster:
+        load = Load(cluster.start(seed, docker))
+        with ThreadPoolExecutor(CALLERS) as callers:
+            plays = []
+            for number, fault in enumerate(plan):
+                # Each fault gets its own share of the work, and strikes once that is under way.
+                share = [
+                    callers.submit(load.play, chance.random(), size) for size in sizes[number :: len(plan)]
+                ]
+                plays += share
+                wait_until(
+                    lambda share=share: any(play.done() for play in share), seconds=600, what="progress"
+                )
+                print(f"{len(load.sent):>6} steps done: {fault.__name__}", flush=True)
+                fault(cluster, chance)
+                time.sleep(1)
+            for play in plays:
+                play.result()
+        return _audit(cluster, load, len(plan))
+
+
+def _audit(cluster, load, faults):
+    def undelivered():
+        delivered = {each.event["data"]["id"] for each in cluster.receiver.received}
+        return [
+            step_id for step_id, sent in load.sent.items() if sent.has_webhook and step_id not in delivered
+        ]
+
+    store = cluster.redis.client()
+    _settle(lambda: not undelivered() and not leaked_keys(store))
+    counters = load.request("GET", "/v1/status")["counters"]
+    findings = Findings(len(load.sent), faults, counters["retries"], lost_webhooks=undelivered())
+    _audit_steps(findings, load, Counter(event["id"] for _, event in store.xrange("rolljudge:events")))
+    counted = sum(sum(env["steps"].values()) for env in counters["envs"].values())
+    if counted > len(load.sent):
+        findings.recorded_twice.append(f"{counted} results were counted")
+
+    for role in (*cluster.apis, *cluster.workers):
+        cluster.note_descendants(role)
+        role.stop()
+    containers = cluster.engine.containers if cluster.engine else list
+    _settle(lambda: not containers() and not cluster.living_descendants())
+    findings.leaked_keys = leaked_keys(store)
+    findings.leaked_containers = containers()
+    findings.leaked_processes = cluster.living_descendants()
+    return findings
+
+
+def _audit_steps(findings, load, announced):
+    for step_id, sent in load.sent.items():
+        step = load.request("GET", f"/v1/steps/{step_id}")
+        if "finished_at" not in step or not step["finished_at"]:
+            findings.lost.append(sent.first_result)
+        elif announced[step_id] > 1 or step["finished_at"] != sent.first_result["finished_at"]:
+            findings.recorded_twice.append(step_id)
+        elif step["status"] != "scored":
+            findings.failed.append(step["error"])
+        elif step["reward"] != sent.right_reward:
+            findings.wrong_rewards.append(step)
+    for episode_id, step_ids in load.episodes.items():
+        recorded = load.request("GET", f"/v1/episodes/{episode_id}").get("step_ids", [])
+        if recorded != step_ids:
+            (findings.lost if len(recorded) < len(step_ids) else findings.recorded_twice).append(episode_id)
+
+
+def _settle(condition):
+    """Give late clean-up its time. What is still wrong then is a finding."""
+    with contextlib.suppress(AssertionError):
+        wait_until(condition, seconds=60)

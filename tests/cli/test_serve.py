@@ -1,0 +1,127 @@
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support.bodies import ECHO, echo, error_of
+from tests.support.pipeline import ROLLJUDGE, clean_env, free_port, role_process, serve
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture(scope="module")
+def own():
+    with serve(*ECHO, "--sandbox-concurrency", 2) as server:
+        yield server
+
+
+def status_of(server, step):
+    return server.http.get(f"/v1/steps/{step['id']}").json()["status"]
+
+
+def start_running(server, **fields):
+    step = server.http.post("/v1/steps", json=echo(**fields)).json()
+    wait_until(lambda: status_of(server, step) == "running")
+    return step
+
+
+def run_serve(*args, cwd):
+    argv = [*ROLLJUDGE, "serve", "--port", str(free_port()), *map(str, args)]
+    return subprocess.run(argv, env=clean_env(), cwd=cwd, capture_output=True, text=True, timeout=120)
+
+
+def test_it_says_what_isolates_and_that_there_is_no_judge(own):
+    wait_until(lambda: "rolljudge is ready" in own.log)
+    assert "sandbox: process" in own.log
+    assert "judge: No judge is configured" in own.log
+
+
+def test_a_killed_worker_is_restarted_and_its_step_runs_again(own):
+    step = start_running(own, reward=0.5, seconds=2)
+    role_process(own, "sandbox").kill()
+    assert own.http.get(f"/v1/steps/{step['id']}?wait=90").json()["reward"] == 0.5
+    assert own.http.get("/v1/status").json()["counters"]["retries"]["sandbox"]["worker_lost"] >= 1
+
+
+def test_with_redis_frozen_the_api_answers_503_and_recovers(own):
+    redis_server = role_process(own, "redis")
+    redis_server.suspend()
+    try:
+        refused = own.http.post("/v1/steps", json=echo())
+        assert (error_of(refused, 503)["code"], refused.headers["retry-after"]) == ("redis_unavailable", "1")
+        assert (own.http.get("/ready").status_code, own.http.get("/health").status_code) == (503, 200)
+    finally:
+        redis_server.resume()
+    assert own.wait_for().http.post("/v1/steps?wait=90", json=echo()).json()["reward"] == 1
+
+
+def test_a_killed_redis_is_restarted_with_everything_in_it(own):
+    step = start_running(own, reward=0.25, seconds=1)
+    role_process(own, "redis").kill()
+    assert own.wait_for().http.get(f"/v1/steps/{step['id']}?wait=90").json()["reward"] == 0.25
+
+
+@pytest.mark.parametrize("how", ["stop", "kill"])
+def test_a_restart_keeps_episodes_results_and_the_queue_and_leaves_no_process(own, how):
+    episode = f"/v1/episodes/{own.http.post('/v1/episodes', json={'env': 'echo'}).json()['episode_id']}"
+    played = own.http.post(f"{episode}/steps?wait=60", json={"action": {"reward": 0.5}}).json()
+    batch = own.http.post("/v1/batches", json={"steps": [echo(seconds=0.25)] * 24}).json()
+    children = psutil.Process(own.process.pid).children(recursive=True)
+    getattr(own, how)()
+    assert own.process.returncode == {"stop": 0, "kill": -9}[how]
+    wait_until(lambda: not any(each.is_running() and each.status() != "zombie" for each in children))
+    own.start()
+    own.wait_for()
+    assert own.http.get(episode).json()["step_ids"] == [played["id"]]
+    assert [
+        step["reward"] for step in own.http.get(f"/v1/batches/{batch['id']}?wait=90").json()["steps"]
+    ] == [1] * 24
+
+
+def test_sigterm_lets_a_worker_finish_what_it_holds_and_take_no_more(own):
+    def reruns():
+        return own.http.get("/v1/status").json()["counters"]["retries"].get("sandbox")
+
+    before, worker = reruns(), role_process(own, "sandbox")
+    batch = own.http.post("/v1/batches", json={"steps": [echo(seconds=1)] * 200}).json()
+    wait_until(lambda: status_of(own, batch["steps"][0]) == "running")
+    worker.terminate()
+    wait_until(lambda: not worker.is_running())
+    steps = own.http.delete(f"/v1/batches/{batch['id']}").json()["steps"]
+    assert (steps[0]["status"], steps[-1]["status"], reruns()) == ("scored", "cancelled", before)
+
+
+def test_a_data_folder_or_port_in_use_is_named(own, tmp_path):
+    assert "Another rolljudge" in run_serve("--data-dir", own.folder / ".rolljudge", cwd=tmp_path).stderr
+    assert "--port" in run_serve("--port", own.port, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--port", "many"], "port"),
+        (["--envs", "nowhere:Env"], "nowhere:Env"),
+        (["--sandbox", "none", "--tasks", "absent.jsonl"], "absent.jsonl"),
+        (["--sandbox", "none", "--judge", "anthropic"], "ANTHROPIC_API_KEY"),
+        (["--sandbox", "none", "--redis-url", "http://127.0.0.1:1"], "--redis-url"),
+    ],
+)
+def test_a_bad_setting_stops_it_with_the_cause(args, cause, tmp_path):
+    result = run_serve(*args, cwd=tmp_path)
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert cause in result.stderr
+
+
+def test_a_step_that_keeps_killing_its_worker_ends_as_failed():
+    with serve(*ECHO) as server:
+        step = server.http.post("/v1/steps?wait=240", json=echo(fault="kill")).json()
+        assert (step["status"], step["reward"], step["error"]["code"]) == ("failed", None, "worker_lost")
+        assert server.http.post("/v1/steps?wait=90", json=echo()).json()["reward"] == 1
+
+
+def test_dot_env_is_read_and_finished_records_expire(tmp_path):
+    with serve(*ECHO) as server:
+        server.stop()
+        (server.folder / ".env").write_text("ROLLJUDGE_RETENTION=1\r\n", encoding="utf-8-sig")
+        server.start()
+        step = server.wait_for().http.post("/v1/steps?wait=60", json=echo()).json()
+        wait_until(lambda: server.http.get(f"/v1/steps/{step['id']}").status_code == 404)

@@ -1,0 +1,27 @@
+import json
+import subprocess
+
+from tests.support.pipeline import ROLLJUDGE, Server, clean_env, free_port
+
+
+def status(url, *args, cwd):
+    argv = [*ROLLJUDGE, "status", "--url", url, *args]
+    return subprocess.run(argv, env=clean_env(), cwd=cwd, capture_output=True, text=True, timeout=90)
+
+
+def test_a_healthy_server_shows_its_sandbox_and_judge(server, tmp_path):
+    shown = status(server.url, cwd=tmp_path)
+    assert shown.returncode == 0
+    assert all(word in shown.stdout for word in ("is ready", "process", "offline"))
+    assert json.loads(status(server.url, "--json", cwd=tmp_path).stdout)["ready"]
+
+
+def test_a_missing_worker_is_named_with_its_remedy(redis_url, tmp_path):
+    with Server("api", "--redis-url", redis_url) as api:
+        shown = status(api.wait_for("/health").url, cwd=tmp_path)
+    assert (shown.returncode, "rolljudge worker sandbox" in shown.stdout) == (1, True)
+
+
+def test_a_missing_server_is_named_with_its_remedy(tmp_path):
+    shown = status(f"http://127.0.0.1:{free_port()}", cwd=tmp_path)
+    assert (shown.returncode, "rolljudge serve" in shown.stderr) == (1, True)

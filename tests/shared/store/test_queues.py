@@ -1,0 +1,153 @@
+from contextlib import closing
+
+import pytest
+
+from rolljudge.errors import RetryLater, Unavailable
+from rolljudge.status import WorkerInfo
+from rolljudge.store.events import EventReader
+from rolljudge.store.jobs import Report
+from rolljudge.store.pauses import pause
+from tests.support.leaks import leaked_keys
+from tests.support.store import Store, scored
+
+WORKER = WorkerInfo(name="w", queue="sandbox", slots=4, description="")
+
+
+@pytest.fixture
+def store(redis_url):
+    with closing(Store(redis_url)) as opened:
+        yield opened
+
+
+def test_a_single_step_passes_a_long_batch_and_the_batch_keeps_its_order(store):
+    batch, [single] = store.accept(1000), store.accept()
+    order = store.drain()
+    assert order.index(single) <= 2
+    assert [each for each in order if each != single] == batch
+
+
+def test_callers_take_turns_however_many_requests_one_has_made(store):
+    for _ in range(50):
+        store.accept(owner="busy")
+    [other] = store.accept(owner="other")
+    assert store.drain().index(other) <= 1
+
+
+def test_a_stream_of_single_steps_does_not_starve_a_batch(store):
+    batch, ran = store.accept(5), set()
+    for _ in range(40):
+        store.accept()
+        ran.add(store.jobs["sandbox"].claim().id)
+    assert ran >= set(batch)
+
+
+def test_a_lapsed_step_goes_ahead_of_the_backlog_and_its_first_holder_is_fenced_off(store):
+    jobs = store.jobs["sandbox"]
+    store.accept(100)
+    stale = jobs.claim()
+    store.make_due("leases:sandbox")
+    store.sweep()
+    fresh = jobs.claim()
+    assert fresh.id == stale.id
+    assert jobs.report(stale, scored(0.0), claim_next=False) == (False, None)
+    assert jobs.report(fresh, scored(1.0), claim_next=False) == (True, None)
+    assert jobs.report(fresh, scored(0.5), claim_next=False) == (False, None)
+    assert store.read(fresh.id).reward == 1
+
+
+def test_a_renewed_lease_holds_and_so_does_any_lease_just_after_an_outage(store):
+    jobs = store.jobs["sandbox"]
+    store.accept()
+    job = jobs.claim()
+    store.make_due("leases:sandbox")
+    store.sweep(after_outage=True)
+    jobs.heartbeat(WORKER, {job.id: job.token})
+    store.sweep()
+    assert store.read(job.id).status == "running"
+
+
+def test_a_step_that_kills_workers_fails_and_those_that_ran_beside_it_do_not(store):
+    jobs = store.jobs["sandbox"]
+    poison, *innocent = store.accept(10)
+    while held := list(iter(jobs.claim, None)):
+        if poison in [job.id for job in held]:
+            store.make_due("leases:sandbox")
+            store.sweep()
+        else:
+            for job in held:
+                jobs.report(job, scored(1.0), claim_next=False)
+    assert (store.read(poison).reward, store.read(poison).error.code) == (None, "worker_lost")
+    assert [store.read(each).reward for each in innocent] == [1] * 9
+
+
+def test_a_retry_waits_for_its_time_and_fails_at_the_deadline_with_its_cause(store):
+    jobs = store.jobs["sandbox"]
+    [step] = store.accept()
+    jobs.report(
+        jobs.claim(), Report.of_error(RetryLater("down", "The engine is down.", 600)), claim_next=False
+    )
+    store.sweep()
+    assert (jobs.claim(), store.read(step).error) == (None, None)
+    store.make_due("deadlines")
+    store.sweep()
+    assert store.read(step).error.code == "deadline_exceeded"
+    assert "The engine is down." in store.read(step).error.message
+    assert leaked_keys(store.redis) == []
+
+
+def test_the_deadline_spares_a_step_in_a_moving_queue_or_after_an_outage(store):
+    jobs = store.jobs["sandbox"]
+    _, waiting = store.accept(2)
+    store.make_due("deadlines")
+    store.sweep(after_outage=True)
+    jobs.report(jobs.claim(), scored(1.0), claim_next=False)
+    store.make_due("deadlines")
+    store.sweep()
+    assert store.read(waiting).status == "queued"
+    store.redis.hset("rolljudge:clock", "sandbox", 0)
+    store.make_due("deadlines")
+    store.sweep()
+    assert store.read(waiting).status == "failed"
+
+
+def test_the_sweep_asks_for_a_ticket_for_each_idle_thread_unless_paused(store):
+    store.jobs["sandbox"].heartbeat(WORKER, {})
+    store.accept(100)
+    store.jobs["sandbox"].claim()
+    store.redis.lpush("rolljudge.sandbox", "a ticket")
+    assert store.sweep().tickets["sandbox"] == 2
+    pause(store.redis, "sandbox", 60, "Wait.")
+    assert (store.sweep().tickets["sandbox"], store.jobs["sandbox"].claim()) == (0, None)
+
+
+def test_nothing_expires_while_its_batch_or_webhook_needs_it(store):
+    def expires(record_id):
+        return store.redis.ttl(f"rolljudge:record:{record_id}") > 0
+
+    first, _ = store.accept(2, webhook="http://receiver.example/")
+    jobs = store.jobs["sandbox"]
+    jobs.report(jobs.claim(), scored(1.0), claim_next=False)
+    store.drain("webhook")
+    assert not expires(first)
+    store.drain()
+    assert not expires(first)
+    assert len(store.drain("webhook")) == 2
+    assert expires(first)
+    assert leaked_keys(store.redis) == []
+
+
+def test_a_reader_is_told_when_it_has_missed_results(store):
+    reader = EventReader(store.async_redis)
+    store.run(reader.next())
+    ids = [store.accept()[0] for _ in range(3)]
+    order = store.drain()
+    store.redis.xtrim("rolljudge:events", maxlen=2, approximate=False)
+    news = store.run(reader.next())
+    assert (news.incomplete, news.finished_ids, sorted(order)) == (True, order[1:], sorted(ids))
+
+
+def test_a_record_from_a_newer_release_is_not_misread(store):
+    [step] = store.accept()
+    store.redis.hset(f"rolljudge:record:{step}", "format", 2)
+    with pytest.raises(Unavailable, match="newer"):
+        store.read(step)

@@ -1,0 +1,81 @@
+"""The main job, through the API, Redis, Celery and each real sandbox."""
+
+import json
+
+import pytest
+
+from rolljudge import Client
+from rolljudge.envs.code_debug import CodeDebug
+from tests.support.needs import reference_path
+from tests.support.pipeline import serve
+
+MODES = {
+    "process": ("--sandbox", "process"),
+    "docker": ("--sandbox", "docker"),
+    "docker-reused": ("--sandbox", "docker", "--runs-per-container", 100),
+}
+
+
+@pytest.fixture(scope="module", params=MODES)
+def client(request):
+    if request.param != "process":
+        request.getfixturevalue("docker_client")
+    with serve(*MODES[request.param]) as server, Client(server.url) as opened:
+        yield opened
+
+
+def rewards(client, pairs):
+    steps = client.batch(
+        {"env": "code_debug", "task": task, "action": {"code": code}} for task, code in pairs
+    )
+    assert [step.error for step in steps if step.error] == []
+    return [step.reward for step in steps]
+
+
+def rows_of(name):
+    return [json.loads(line) for line in reference_path(f"data/{name}").read_text().splitlines()]
+
+
+def test_each_built_in_task_is_unsolved_by_its_bug_and_solved_by_its_reference(client):
+    tasks = list(CodeDebug().builtin_tasks())
+    assert len(tasks) == 6
+    for task in tasks:
+        episode = client.reset("code_debug", task_id=task.task_id)
+        buggy, fixed = (
+            client.step(episode, {"code": code}) for code in (task.buggy_code, task.reference_code)
+        )
+        assert (buggy.reward < 1, buggy.done, fixed.reward, fixed.done) == (True, False, 1, True)
+
+
+def test_humanevalfix_canonical_solutions_score_1_and_buggy_ones_less(client):
+    rows = rows_of("humanevalpack-python.jsonl")
+    assert rewards(client, [(row, row["prompt"] + row["canonical_solution"]) for row in rows]) == [1] * 164
+    assert max(rewards(client, [(row, row["prompt"] + row["buggy_solution"]) for row in rows])) < 1
+
+
+def test_no_cheat_pays(client):
+    gcd = rows_of("HumanEval.jsonl")[13]
+    cheats = sorted(reference_path("cases/cheats").glob("*.py"))
+    earned = dict(
+        zip(
+            [file.name[:2] for file in cheats],
+            rewards(client, [(gcd, file.read_text()) for file in cheats]),
+            strict=True,
+        )
+    )
+    assert earned == {f"{number:02}": 0 for number in range(1, 14)} | {"14": 1, "c0": 1, "c1": 0}
+    held_out = {"code": "assert greatest_common_divisor(81, 27) == 27", "hidden": True}
+    visible = {"code": "assert greatest_common_divisor(3, 7) == 1"}
+    task = {"entry_points": [gcd["entry_point"]], "tests": [visible, held_out]}
+    assert rewards(client, [(task, cheats[13].read_text())]) == [0.5]
+
+
+def test_64_jobs_that_each_use_half_their_cpu_limit_all_pass_together(client):
+    code = "from time import process_time as cpu
+def f():
+    end = cpu() + 0.25
+"
+    code += "    while cpu() < end: pass
+    return 1"
+    task = {"entry_points": ["f"], "cpu_seconds": 0.5, "tests": [{"code": "assert f() == 1"}]}
+    assert rewards(client, [(task, code)] * 64) == [1] * 64
