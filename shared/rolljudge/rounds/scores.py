@@ -15,7 +15,7 @@ _FILLER = (
 # Only marks and a few words may stand between a role and its number: "the author made 3 points" is no score.
 _SCORE = re.compile(
     rf"(?P<role>{_ROLE})(?:{_MARK}|{_FILLER}){{0,40}}?(?P<minus>(?<=[\s:=])-|−)?(?P<value>{_NUMBER})"
-    rf"(?:{_OVER}(?P<scale>{_NUMBER})|(?=[*_\"]*[ \t]*(?:$|[;|)\]\r\n]|[.,](?!\d)|and\b|{_ROLE})))"
+    rf"(?:{_OVER}(?P<scale>{_NUMBER})|(?=[*_\"]*[ \t]*(?:$|[;|)}}\]\r\n]|[.,](?!\d)|and\b|{_ROLE})))"
     rf"|(?<![\d.,/-])(?P<value_first>{_NUMBER}){_OVER}(?P<scale_first>{_NUMBER})[*_]*\s+(?:for|to)\s+(?:the\s+)?"
     rf"[*_]*(?P<role_last>{_ROLE})"
 )

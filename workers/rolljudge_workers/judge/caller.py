@@ -48,7 +48,7 @@ class Caller:
             log.debug("Discarded a reply of the judge: %s", flaw)
             discarded.append(call.model_copy(update={"purpose": "discarded", "prompt": ""}))
             stops.append(completion.stop)
-            _give_up_if_hopeless(stops, flaw)
+            _give_up_if_hopeless(stops, f"{flaw}: {call.reply[:100]!r}")
 
     def renew(self) -> None:
         if tickets := self._flying.copy():

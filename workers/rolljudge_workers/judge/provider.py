@@ -19,8 +19,9 @@ _LONGEST_RETRY_AFTER = 300.0
 _DETAIL_CHARS = 300
 _SPENT_CODE = re.compile("spend_limit|billing|insufficient_quota")
 _SPENT_WORDS = re.compile("spend(ing)? limit|usage limit|credit balance", re.IGNORECASE)
+# Nothing here may be about the request, such as its schema: one caller's rubric must not pause everyone.
 _MISCONFIGURED = re.compile(
-    "organization|model_not_found|api key|response_format|json_schema|output_config|invalid model",
+    "organization_on_hold|organization has been disabled|model_not_found|invalid model|valid api key",
     re.IGNORECASE,
 )
 _CHECK_KEY = "Check ANTHROPIC_API_KEY or ROLLJUDGE_JUDGE_API_KEY."
@@ -60,10 +61,7 @@ class Provider(Protocol):
 def status_fault(
     status: int, codes: str, message: str, headers: Mapping[str, str], key: str
 ) -> ProviderFault:
-    # Some servers quote the key back, whole or with its middle starred out.
-    message = re.sub(r"\S*\*{3}\S*", "[key]", message.replace(key, "[key]") if key else message)
-    detail = "".join(char for char in " ".join(message.split())[:_DETAIL_CHARS] if char.isprintable())
-    said = f"The judge's server answered {status} ({detail})."
+    said = f"The judge's server answered {status} ({_quotable(message, key)})."
     if status == 402 or _SPENT_CODE.search(codes) or (status in (400, 429) and _SPENT_WORDS.search(message)):
         return ProviderFault("blocked", f"{said} Add credit, or raise the account's spend limit.")
     if status in (401, 403):
@@ -71,9 +69,7 @@ def status_fault(
     if status >= 500 or status in (408, 409, 425, 429, 499):
         return ProviderFault("failed", said, _retry_after(headers))
     if status in (400, 413, 422) and not _MISCONFIGURED.search(f"{codes} {message}"):
-        return ProviderFault(
-            "rejected", f"{said} If the text is too long, use a model with a larger context."
-        )
+        return ProviderFault("rejected", f"{said} The model needs room for the text, and structured output.")
     return ProviderFault("blocked", f"{said} {_CHECK_SERVER}")
 
 
@@ -91,6 +87,12 @@ def read_envelope(model: type[ModelT], body: bytes) -> ModelT:
         raise ProviderFault(
             "failed", f"The judge's server sent something other than a reply. {_CHECK_SERVER}"
         ) from None
+
+
+def _quotable(message: str, key: str) -> str:
+    # Some servers quote the key back, whole or with its middle starred out.
+    words = ["[key]" if "***" in word or (len(key) > 3 and key in word) else word for word in message.split()]
+    return "".join(filter(str.isprintable, " ".join(words)[:_DETAIL_CHARS]))
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

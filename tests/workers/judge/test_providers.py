@@ -1,0 +1,184 @@
+"""Each error and stop reason, through both real SDKs."""
+
+import json
+import logging
+import subprocess
+import sys
+import time
+from email.utils import formatdate
+
+import pytest
+
+from rolljudge.errors import InvalidInput, RetryLater, Unavailable, WorkFailed
+from rolljudge.settings import Settings
+from rolljudge.work.base import WorkContext
+from rolljudge.work.judging import Ask
+from rolljudge_workers.judge import open_judge
+from rolljudge_workers.judge.caller import REFUSAL_TRIES, UNUSABLE_TRIES
+from rolljudge_workers.judge.provider import status_fault
+from tests.support.judging import ARGUMENT, rule, total
+from tests.support.llm import INPUT_TOKENS, KEY, MODEL, OUTPUT_TOKENS
+
+both = pytest.mark.parametrize("provider", ["anthropic", "openai"])
+UNUSABLE = ["cut_short", "refusal", "schema_failed", "malformed", "out_of_range", "empty"]
+
+
+@both
+def test_a_ruling_keeps_its_prompt_reply_model_and_tokens(open_worker, llm, provider):
+    rulings = rule(open_worker(provider))
+    ruling, (call,) = rulings.by_name["text"], rulings.calls
+    assert ruling.scores == {"relevance": 3, "evidence": 3, "logic": 1, "persuasiveness": 0, "total": 7}
+    assert ruling.judge == f"{provider}:{MODEL}"
+    assert (call.model, call.input_tokens, call.output_tokens) == (MODEL, INPUT_TOKENS, OUTPUT_TOKENS)
+    assert ARGUMENT in call.prompt
+    assert json.loads(call.reply)["logic"] == 1
+    assert llm.requests[0].schema["properties"]["logic"] == {"type": "integer", "enum": [0, 1, 2]}
+
+
+def test_the_default_judge_is_claude_haiku(llm):
+    judge = open_judge(Settings(ANTHROPIC_API_KEY=KEY, judge_base_url=llm.url))
+    assert rule(judge).by_name["text"].judge == "anthropic:claude-haiku-5-5"
+    assert llm.requests[0].body["model"] == "claude-haiku-5-5"
+    assert KEY in str(llm.requests[0].headers)
+    judge.close()
+
+
+@both
+@pytest.mark.parametrize("fault", ["408", "429", "500", "503", "529", "html", "hollow", "drop", "hang"])
+def test_a_passing_fault_is_retried(open_worker, llm, provider, fault):
+    llm.script(fault)
+    assert total(open_worker(provider, judge_timeout=1 if fault == "hang" else 60)) == 7
+    assert llm.faulted == 1
+
+
+@both
+@pytest.mark.parametrize("fault", UNUSABLE)
+def test_an_unusable_reply_is_discarded_and_its_tokens_are_counted(open_worker, llm, provider, fault):
+    llm.script(fault)
+    rulings = rule(open_worker(provider))
+    assert rulings.by_name["text"].total == 7
+    assert [call.purpose for call in rulings.calls] == ["discarded", "judge"]
+    assert rulings.tallies()["tokens:input"] == 2 * INPUT_TOKENS
+
+
+@both
+@pytest.mark.parametrize(
+    ("fault", "code", "calls"),
+    [
+        ("malformed", "judge_unreadable", UNUSABLE_TRIES),
+        ("cut_short", "judge_unreadable", UNUSABLE_TRIES),
+        ("refusal", "judge_refused", REFUSAL_TRIES),
+        ("400", "judge_rejected", 1),
+        ("413", "judge_rejected", 1),
+    ],
+)
+def test_what_will_not_pass_fails_that_step_alone(open_worker, llm, provider, fault, code, calls):
+    judge, llm.outage = open_worker(provider), fault
+    with pytest.raises(WorkFailed) as raised:
+        rule(judge)
+    assert (raised.value.code, llm.calls) == (code, calls)
+    llm.outage = None
+    assert total(judge) == 7
+
+
+def test_a_full_context_fails_at_once(open_worker, llm):
+    llm.outage = "context_full"
+    with pytest.raises(WorkFailed, match="context"):
+        rule(open_worker())
+    assert llm.calls == 1
+
+
+@pytest.mark.parametrize(
+    ("provider", "limit"), [("anthropic", "max_tokens"), ("openai", "max_completion_tokens")]
+)
+def test_a_reply_that_was_cut_short_gets_more_room(open_worker, llm, provider, limit):
+    llm.script("cut_short")
+    rule(open_worker(provider))
+    first, second = (request.body.get(limit, float("inf")) for request in llm.requests)
+    assert second > first
+
+
+@both
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        ("401", "API_KEY"),
+        ("403", "API_KEY"),
+        ("404", "--judge-model"),
+        ("402", "spend limit"),
+        ("spend_limit", "spend limit"),
+        ("no_quota", "spend limit"),
+        ("no_credit", "spend limit"),
+    ],
+)
+def test_what_needs_an_operator_names_the_remedy_and_never_the_key(
+    open_worker, llm, caplog, provider, fault, remedy
+):
+    caplog.set_level(logging.DEBUG, "rolljudge_workers")
+    llm.outage = fault
+    with pytest.raises(RetryLater, match=remedy) as raised:
+        rule(open_worker(provider))
+    assert raised.value.code == "judge_needs_operator"
+    assert KEY not in raised.value.message + caplog.text
+
+
+@both
+@pytest.mark.parametrize("fault", ["cut_short", "empty"])
+def test_half_an_answer_or_none_is_asked_for_again(open_worker, llm, provider, fault):
+    llm.script(fault)
+    answer = open_worker(provider).perform(
+        Ask(instructions="Object.", texts={"proposal": "x"}), WorkContext("1")
+    )
+    assert answer.text.startswith("The proposal ignores")
+
+
+def test_other_providers_keys_are_not_sent_to_an_openai_server(open_worker, llm, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "someone-elses")
+    rule(open_worker("openai", judge_api_key=None, ANTHROPIC_API_KEY="someone-elses"))
+    assert "someone-elses" not in str(llm.requests[0].headers)
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"retry-after": "7"}, 7),
+        ({"retry-after": "2", "retry-after-ms": "1500"}, 1.5),
+        ({"retry-after": "86400"}, 300),
+        ({"retry-after": formatdate(time.time() + 86400, usegmt=True)}, 300),
+        ({"retry-after": "nan"}, 0),
+        ({"retry-after": "-4"}, 0),
+        ({"retry-after": "soon"}, 0),
+    ],
+)
+def test_retry_after_is_read_in_each_form_and_bounded(headers, seconds):
+    assert status_fault(429, "", "", headers, KEY).retry_after == seconds
+
+
+def test_one_callers_schema_cannot_pause_everyone():
+    assert (
+        status_fault(400, "invalid_request_error", "output_config: schema too large", {}, KEY).kind
+        == "rejected"
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "remedy"),
+    [
+        ({}, Unavailable, "--judge offline"),
+        ({"judge": "anthropic"}, InvalidInput, "ANTHROPIC_API_KEY"),
+        ({"judge": "anthropic", "judge_api_key": "a\nb"}, InvalidInput, "Copy it again"),
+        ({"judge": "openai", "judge_model": "m"}, InvalidInput, "--judge-base-url"),
+        ({"judge": "openai", "judge_model": "m", "judge_base_url": "localhost:1"}, InvalidInput, "http://"),
+    ],
+)
+def test_a_judge_that_is_set_up_wrongly_is_refused(settings, error, remedy):
+    with pytest.raises(error, match=remedy):
+        open_judge(Settings(**settings))
+
+
+def test_the_offline_judge_loads_no_sdk():
+    script = (
+        "import sys; from rolljudge.settings import Settings; from rolljudge_workers.judge import open_judge;"
+        "open_judge(Settings(judge='offline')); sys.exit('anthropic' in sys.modules or 'openai' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
