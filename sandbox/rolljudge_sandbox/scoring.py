@@ -12,8 +12,17 @@ from rolljudge.work.code import Execute, ProgramOutput, Run, RunReport, Verdict,
 from rolljudge_sandbox.connection import Connection, Round, RunnerLost
 from rolljudge_sandbox.endings import USUAL_OUTPUT_BYTES, crash_verdict, limit_verdict, out_of_memory
 from rolljudge_sandbox.outputs import compare_output
-from rolljudge_sandbox.runner.protocol import BROKEN, LOADING, MEGABYTE, READY, STOPPED, TEXT_CHARS, Job
-from rolljudge_sandbox.suites import SuiteCache
+from rolljudge_sandbox.runner.protocol import (
+    AGAIN,
+    BROKEN,
+    LOADING,
+    MEGABYTE,
+    READY,
+    STOPPED,
+    TEXT_CHARS,
+    Job,
+)
+from rolljudge_sandbox.suites import Compiled, SuiteCache
 
 _STEP_SECONDS = 300.0
 _WASTED_SECONDS = 30.0
@@ -101,15 +110,18 @@ class _Scoring:
 
     def run_calls(self, places: list[int], suites: SuiteCache) -> None:
         work = self._work
-        sources = work.setup, tuple(work.tests[place].code or "" for place in places)
+        tests = tuple(work.tests[place].code or "" for place in places)
+        sources = work.setup, tests, work.entry_points
         done = 0
         while done < len(places) and self._may_go_on():
+            suite, is_inert = suites.get(sources) or ((work.setup, tests), False)
             job = self.job._replace(
-                suite=suites.get(sources) or sources, entry_points=work.entry_points, first_test=done
+                suite=suite, suite_is_inert=is_inert, entry_points=work.entry_points, first_test=done
             )
             played, limit = self._play(job)
-            if played.compiled:
-                suites.put(sources, played.compiled)
+            # Of a round that was cut short, the server cannot say whether it was inert.
+            if played.compiled and played.ending == "done":
+                suites.put(sources, Compiled(played.compiled, played.summary.was_inert))
             kinds = [event[0] for event in played.events]
             found = [_verdict(event) for event in played.events if event[0] in _STATUSES]
             if BROKEN in kinds:
@@ -143,6 +155,8 @@ def _job(work: Run | Execute) -> Job:
 def _play(runner: Connection, job: Job) -> Round:
     runner.make_room(job.memory_bytes)
     played = runner.play(job)
+    if played.events[:1] == [[AGAIN]]:
+        played = runner.play(job)
     if played.summary.left_something:
         runner.mark_used()
     return played

@@ -2,12 +2,17 @@
 
 import threading
 from collections import OrderedDict
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-Sources: TypeAlias = tuple[str, tuple[str, ...]]
-"""`setup` and every test. All of it is the key, so that one task's code cannot affect another's."""
+Sources: TypeAlias = tuple[str, tuple[str, ...], tuple[str, ...]]
+"""`setup`, the tests and the entry points. All of it is the key, so that one task's code cannot affect another's."""
 
 _CAPACITY_BYTES = 32 * 2**20
+
+
+class Compiled(NamedTuple):
+    data: bytes
+    is_inert: bool
 
 
 class SuiteCache:
@@ -15,17 +20,17 @@ class SuiteCache:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._compiled: OrderedDict[Sources, bytes] = OrderedDict()
+        self._compiled: OrderedDict[Sources, Compiled] = OrderedDict()
         self._bytes = 0
 
-    def get(self, sources: Sources) -> bytes | None:
+    def get(self, sources: Sources) -> Compiled | None:
         with self._lock:
             compiled = self._compiled.get(sources)
             if compiled:
                 self._compiled.move_to_end(sources)
             return compiled
 
-    def put(self, sources: Sources, compiled: bytes) -> None:
+    def put(self, sources: Sources, compiled: Compiled) -> None:
         with self._lock:
             if sources not in self._compiled:
                 self._compiled[sources] = compiled
@@ -34,5 +39,5 @@ class SuiteCache:
                 self._bytes -= _size(*self._compiled.popitem(last=False))
 
 
-def _size(sources: Sources, compiled: bytes) -> int:
-    return len(sources[0]) + sum(map(len, sources[1])) + len(compiled)
+def _size(sources: Sources, compiled: Compiled) -> int:
+    return len(sources[0]) + sum(map(len, sources[1])) + len(compiled.data)

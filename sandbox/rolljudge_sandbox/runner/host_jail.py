@@ -9,6 +9,7 @@ from _signal import SIGKILL  # type: ignore[import-not-found]
 from contextlib import suppress
 
 from . import landlock, seccomp
+from .descriptors import receive_descriptors, send_descriptors
 from .jail import Jail
 from .protocol import MAX_TASKS
 from .syscalls import syscall
@@ -45,6 +46,7 @@ class HostJail(Jail):
         if any(map(os.listdir, self.scratch)):
             raise OSError(f"{self.scratch[0]} cannot be emptied")
         self._room = MAX_TASKS - 1
+        self._was_asked = False
         self._inbox, self._outbox = _socket.socketpair()
 
     def enter(self, *, is_tester: bool) -> None:
@@ -52,17 +54,14 @@ class HostJail(Jail):
         syscall("prctl", _PARENT_DEATH_SIGNAL, SIGKILL)
         self._ruleset.enter()
         listener = seccomp.guard_same_user(signals_are_scoped=self._ruleset.scopes_signals)
-        self._outbox.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))])
+        send_descriptors(self._outbox, listener)
         self._inbox.close()
         self._outbox.close()
 
-    def listeners(self) -> list[int]:
+    def listeners(self, children: int) -> list[int]:
         self._outbox.close()
-        for _ in range(2):
-            _, rights, _, _ = self._inbox.recvmsg(1, _socket.CMSG_SPACE(4))
-            if not rights:
-                raise OSError("a child could not be confined")
-            self._listeners += struct.unpack("i", rights[0][2])
+        for _ in range(children):
+            self._listeners += receive_descriptors(self._inbox, 1)
         self._inbox.close()
         return self._listeners
 
@@ -73,7 +72,8 @@ class HostJail(Jail):
             if self._room <= 0:
                 return False
         self._room -= 1
-        request = bytes(bytearray(80))
+        self._was_asked = True
+        request = bytes(80)  # Zeroed, and the kernel writes into it.
         with suppress(FileNotFoundError, InterruptedError):  # The asker has gone.
             syscall("ioctl", listener, seccomp.RECEIVE, request)
             syscall("ioctl", listener, seccomp.SEND, request[:8] + struct.pack("qiI", 0, 0, _CONTINUE))
@@ -82,12 +82,22 @@ class HostJail(Jail):
     def members(self) -> list[int]:
         return [pid for pid in session_members(self._session) if pid != self._session]
 
-    def kill(self, tester: int, candidate: int) -> None:
-        for group in (tester, candidate):
-            with suppress(ProcessLookupError):
-                os.killpg(group, SIGKILL)
+    def kill(self, child: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(child, SIGKILL)
         while self._listeners:
             os.close(self._listeners.pop())
+
+    def is_alone(self, tester: int, candidate: int) -> bool:
+        return not self._was_asked
+
+    def kill_all(self, tester: int, candidate: int) -> None:
+        for child in (tester, candidate):
+            # It may be too young to have its group.
+            with suppress(ChildProcessError):
+                os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+                os.kill(child, SIGKILL)
+            self.kill(child)
 
     def close(self) -> None:
         self.clear()

@@ -23,10 +23,10 @@ class Jail:
         raise NotImplementedError
 
     def begin_round(self) -> None:
-        """Prepare for two new children."""
+        """Prepare for new children."""
 
-    def listeners(self) -> list[int]:
-        """Descriptors on which the two children ask leave to start a process or thread."""
+    def listeners(self, children: int) -> list[int]:
+        """Descriptors on which the new children ask leave to start a process or thread."""
         return []
 
     def answer(self, listener: int) -> bool:
@@ -37,7 +37,14 @@ class Jail:
         """Every process of the round."""
         raise NotImplementedError
 
-    def kill(self, tester: int, candidate: int) -> None:
+    def kill(self, child: int) -> None:
+        os.kill(child, SIGKILL)
+
+    def is_alone(self, tester: int, candidate: int) -> bool:
+        """Whether the reaped candidate has left no process."""
+        raise NotImplementedError
+
+    def kill_all(self, tester: int, candidate: int) -> None:
         raise NotImplementedError
 
     def clear(self) -> bool:
@@ -59,7 +66,7 @@ class ContainerJail(Jail):
     def __init__(self) -> None:
         with open("/proc/self/uid_map") as ranges:
             mapped = max(int(line.split()[0]) + int(line.split()[2]) for line in ranges)
-        self._users = min(mapped, 2**31) - _FIRST_USER - 2
+        self._users = (min(mapped, 2**31) - _FIRST_USER) // 2 - 1
         # The kernel counts a user's processes over all containers, so each starts at a place of its own.
         self._turn = int.from_bytes(os.urandom(4), "little")
         os.setgroups([])
@@ -68,10 +75,10 @@ class ContainerJail(Jail):
         seccomp.allow_only_computing()
 
     def begin_round(self) -> None:
-        self._turn += 2
+        self._turn += 1
 
     def enter(self, *, is_tester: bool) -> None:
-        candidate = _FIRST_USER + self._turn % self._users
+        candidate = _FIRST_USER + self._turn % self._users * 2
         # Files go by the effective id, so a test can hand one over. Signals and tracing go by the other two.
         own = candidate + is_tester
         os.setresuid(own, candidate, own)
@@ -79,7 +86,12 @@ class ContainerJail(Jail):
     def members(self) -> list[int]:
         return [pid for pid in all_processes() if pid != 1]
 
-    def kill(self, tester: int, candidate: int) -> None:
+    def is_alone(self, tester: int, candidate: int) -> bool:
+        # Listing /proc could miss a process that forks and exits. Ids are given in turn, so none was started.
+        with open("/proc/loadavg", "rb", buffering=0) as load:
+            return int(load.read(128).split()[-1]) == candidate
+
+    def kill_all(self, tester: int, candidate: int) -> None:
         os.kill(-1, SIGKILL)
 
 

@@ -22,13 +22,8 @@ _SCALAR_BASES = (int, float, str, bytes, complex)
 _NO_BEHAVIOUR = frozenset({"__eq__", "__ne__", "__hash__", "__repr__"})
 _DATA_TYPES = {"builtins.bool": bool, "builtins.object": object, "builtins.NoneType": type(None)}
 _LASTING = frozenset({"function", "object", "class"})
-
-
-def _kind_by_type() -> dict[type, Kind]:
-    return {cls: KINDS[path_of(cls)] for cls in (list, dict, set, tuple, frozenset, int, bytes)}
-
-
-_COMMON = _kind_by_type()
+_EVERYDAY = ("builtins.", "collections.", "function", "exception", "named")
+_COMMON = {cls: KINDS[path_of(cls)] for cls in (list, dict, set, tuple, frozenset, int, bytes)}
 
 
 class ClassOf:
@@ -44,6 +39,7 @@ class Objects:
         self.by_number: dict[int, Any] = {}
         self.offered: set[int] = set()
         """The `id` of each object that the other side may act on."""
+        self.saw_rare_kinds = False
         self.task_exceptions: dict[str, type] = {}
         self._outlines: dict[type, ClassOf] = {}
         self._tuple_classes: dict[type, Any] = {}
@@ -63,6 +59,8 @@ class Objects:
         return self.kind_named(self._choose(value, cls))
 
     def kind_named(self, name: str) -> Kind:
+        if not name.startswith(_EVERYDAY):
+            self.saw_rare_kinds = True
         return KINDS.get(name) or self._kinds.get(name) or self._rare_kind(name)
 
     def lasts(self, kind: Kind) -> bool:

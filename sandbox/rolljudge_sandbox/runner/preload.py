@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import site
 import sys
 
 _COMMON = ("_ast", "bisect", "collections", "copy", "functools", "heapq", "math", "re", "string", "typing")
+_LARGEST_SMALL_OBJECT = 512
+_BYTES_OVERHEAD = sys.getsizeof(b"")
+_FRESH_BYTES = 12_000
+_MOST_PLUGS = 50_000
+_plugs: list[bytes] = []
 
 
 def load() -> None:
@@ -23,7 +29,24 @@ def load() -> None:
     site.setquit()
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
-    compile("def first(use): return use + 1", "", "exec")
+
+
+def settle() -> None:
+    """Leave the heap so that a child writes to as few pages as it can, since each is then copied."""
+    gc.collect()
+    # Python would scatter a child's new objects over the free slots of many pages.
+    for size in range(_LARGEST_SMALL_OBJECT, 32, -16):
+        _plug_holes(size)
+    gc.freeze()
+
+
+def _plug_holes(size: int) -> None:
+    """Allocate until the objects come side by side for long enough to show that their memory is fresh."""
+    run = last = 0
+    while run * size < _FRESH_BYTES and len(_plugs) < _MOST_PLUGS:
+        _plugs.append(bytes(size - _BYTES_OVERHEAD))
+        run = run + 1 if id(_plugs[-1]) - last == size else 0
+        last = id(_plugs[-1])
 
 
 def seed(source: str, number: int) -> None:

@@ -26,14 +26,18 @@ LOADING = "loading"
 READY = "ready"
 BROKEN = "broken"
 STOPPED = "stopped"
-"""Events in a report, beside verdicts: the import begins, the tests begin, the task is at fault, the tester stops."""
+AGAIN = "again"
+"""Events in a report, beside verdicts: the import begins, the tests begin, the task is at fault, the tester
+stops early, or the job needs a tester that has served no other."""
 
 ENDINGS = ("done", "exited", "cpu", "sleep", "tester", "memory", "tasks", "scratch", "budget", "starved")
 
-SUMMARY = Struct("<B?iiddQIII")
+SUMMARY = Struct("<B??iiddQIII")
 NOTICE = Struct("<cddd")
 """From tester to server: a kind, then CPU seconds, bytes of memory and the seconds left for the step."""
-START_TESTS, START_PROGRAM, CREDIT, DONE = b"T", b"P", b"C", b"D"
+START_TESTS, START_PROGRAM, CREDIT, DONE, STAY = b"T", b"P", b"C", b"D", b"S"
+ACTIVE = b"A"
+"""Sent before tests that are not inert. They cannot take it back, so their tester never stays."""
 
 
 class Job(NamedTuple):
@@ -46,6 +50,7 @@ class Job(NamedTuple):
     """Given, the submission runs as a program and there is no suite."""
     suite: bytes | tuple[str, tuple[str, ...]] = b""
     """`setup` and the tests, as source or as an earlier round compiled them."""
+    suite_is_inert: bool = False
     entry_points: tuple[str, ...] = ()
     first_test: int = 0
 
@@ -53,6 +58,8 @@ class Job(NamedTuple):
 class Summary(NamedTuple):
     ending: int
     left_something: bool
+    was_inert: bool
+    """No code of the task's that could affect the tester was run."""
     tester_code: int
     candidate_code: int
     seconds: float

@@ -6,6 +6,7 @@ import _ast as ast  # `ast` itself would add to every fork, or take longer to im
 import marshal
 from typing import Any
 
+from .inert import is_inert_setup, is_inert_test
 from .suite import FAIL
 
 _RELATIONS = {
@@ -24,6 +25,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "containing", "no
 _LITERALS = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp)
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _LIBRARIES = ("numpy", "pytest", "unittest")
+_NO_SETUP = (None, None, "", False, False)
 _SOURCE_CHARS = 300
 _LOAD, _STORE = ast.Load(), ast.Store()
 
@@ -32,25 +34,24 @@ class BrokenTask(Exception):
     """Its arguments are the cause, and "setup" or the test's position."""
 
 
-def compile_suite(setup: str, tests: tuple[str, ...]) -> bytes:
-    """The fields of a `Test` for `setup` and for each test."""
+def compile_suite(setup: str, tests: tuple[str, ...], entry_points: tuple[str, ...]) -> tuple[bytes, bool]:
+    """The fields of a `Test` for `setup` and for each test, and whether all of them are inert."""
     compiled = []
+    is_inert = True
     for position, source in enumerate((setup, *tests)):
+        source = source.removeprefix("\ufeff").replace("\r\n", "\n")
         try:
-            compiled.append(_compile(source, setup, is_setup=position == 0))
+            tree: Any = compile(source, "<test>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+            if is_inert:
+                is_inert = is_inert_test(tree.body, entry_points) if position else is_inert_setup(tree.body)
+            compiled.append(_compile(tree, source, setup) if position or tree.body else _NO_SETUP)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            raise BrokenTask(
-                f"{type(error).__name__}: {error}", str(position - 1) if position else "setup"
-            ) from None
-    return marshal.dumps(compiled)
+            where = str(position - 1) if position else "setup"
+            raise BrokenTask(f"{type(error).__name__}: {error}", where) from None
+    return marshal.dumps(compiled), is_inert
 
 
-def _compile(source: str, setup: str, *, is_setup: bool) -> tuple[Any, ...]:
-    if is_setup and not source.strip():
-        return None, None, "", False, False
-    name = "<setup>" if is_setup else "<test>"
-    source = source.removeprefix("\ufeff").replace("\r\n", "\n")
-    tree: Any = compile(source, name, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+def _compile(tree: Any, source: str, setup: str) -> tuple[Any, ...]:
     _rewrite_block(tree.body, source.split("\n"))
     context = setup + source
     seed = None
@@ -58,7 +59,7 @@ def _compile(source: str, setup: str, *, is_setup: bool) -> tuple[Any, ...]:
         seed = __import__("binascii").crc32(source.encode(errors="replace"))
     libraries = " ".join(library for library in _LIBRARIES if library in context)
     defines_tests = "def test" in source or "class " in source
-    code = compile(tree, name, "exec", dont_inherit=True)
+    code = compile(tree, "<test>", "exec", dont_inherit=True)
     return code, seed, libraries, defines_tests, "StopIteration" in context
 
 

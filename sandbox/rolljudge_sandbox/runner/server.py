@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import gc
+import _socket
 import os
 import resource
 import select
@@ -12,8 +12,9 @@ from time import monotonic
 from typing import NoReturn
 
 from . import candidate, limits, preload, tester
+from .descriptors import close_all_but, send_descriptors
 from .jail import ContainerJail, Jail
-from .protocol import CREDIT, DONE, ENDINGS, NOTICE, START_PROGRAM, SUMMARY, frame, write_all
+from .protocol import ACTIVE, CREDIT, DONE, ENDINGS, NOTICE, START_PROGRAM, STAY, SUMMARY, frame, write_all
 from .usage import read_usage
 from .watch import Watch
 
@@ -21,7 +22,6 @@ _HEAD_BYTES = 4 + SUMMARY.size
 _STDERR_BYTES = 2**20
 _HEARTBEAT_SECONDS = 1.0
 _MAX_FILES = 256
-_HIGHEST_OWN_FD = 32
 _FAULT = 70
 
 
@@ -44,8 +44,7 @@ def serve(place: str, compiled: bytes) -> NoReturn:
         os.umask(0)
         server = _Server(jail, files)
         write_all(1, frame(sys.version.split()[0].encode() + b"\n" + compiled))
-        gc.collect()
-        gc.freeze()
+        preload.settle()
         while server.run_round():
             pass
     except BrokenPipeError:
@@ -55,9 +54,34 @@ def serve(place: str, compiled: bytes) -> NoReturn:
     os._exit(0)
 
 
+class _Outcome:
+    """What the tester has said of a round, and how the round ended."""
+
+    def __init__(self, watch: Watch, *, is_program: bool) -> None:
+        self.watch, self.is_program = watch, is_program
+        self.ending = ""
+        self.awaits_exit = self.was_inert = self.tester_stays = self._is_active = False
+
+    def take(self, notice: bytes) -> None:
+        kind = notice[:1]
+        if kind == CREDIT and len(notice) == NOTICE.size:
+            self.watch.credit(NOTICE.unpack(notice)[1])
+        elif kind == ACTIVE:
+            self._is_active = True
+        elif kind in (DONE, STAY):
+            self.was_inert = not self._is_active
+            self.tester_stays = kind == STAY and self.was_inert
+            # A program closes its pipe before it exits, if it likes.
+            self.awaits_exit = self.is_program and kind == STAY
+            self.ending = "" if self.awaits_exit else "done"
+        else:
+            self.ending = "exited"
+
+
 class _Server:
     def __init__(self, jail: Jail, files: list[int]) -> None:
         self.jail = jail
+        self.tester = 0
         self.report, self.stdin, self.stdout, self.stderr = files
         self.paths = [f"/proc/self/fd/{fd}" for fd in files[1:]]
         # Otherwise a test could be led to open it by name.
@@ -66,30 +90,47 @@ class _Server:
         self.own_memory = read_usage([os.getpid()])[0].memory_bytes
 
     def run_round(self) -> bool:
-        """Fork the two children ahead of their job, see it through, and report. False when it is time to go."""
+        """Fork ahead of a job, see it through, and report. False when it is time to go."""
         self.jail.begin_round()
         for fd in (self.report, self.stdin, self.stdout, self.stderr):
             os.ftruncate(fd, 0)
         os.lseek(self.report, _HEAD_BYTES, os.SEEK_SET)
+        has_new_tester = not self.tester
+        if has_new_tester:
+            self.line, testers_end = _socket.socketpair()
+            self.tester = self._fork(self._be_tester, testers_end)
+            testers_end.close()
         calls_in, calls_out = os.pipe()
         replies_in, replies_out = os.pipe()
-        notices_in, notices_out = os.pipe()
         self.candidate = self._fork(self._be_candidate, calls_in, replies_out)
-        self.tester = self._fork(self._be_tester, replies_in, calls_out, notices_out)
-        for fd in (calls_in, calls_out, replies_in, replies_out, notices_out):
-            os.close(fd)
+        outcome = None
         try:
-            outcome = self._supervise(notices_in)
+            send_descriptors(self.line, replies_in, calls_out)
+            for fd in (calls_in, calls_out, replies_in, replies_out):
+                os.close(fd)
+            outcome = self._supervise(self.jail.listeners(1 + has_new_tester))
         finally:
-            self.jail.kill(self.tester, self.candidate)
-            codes = _reap()
-            os.close(notices_in)
+            tester = self.tester
+            codes = self._end_round(keeps_tester=outcome is not None and outcome.tester_stays)
         if outcome is None:
             return False
-        self._report(*outcome, codes)
+        self._report(outcome, codes.pop(tester, 0), codes.pop(self.candidate), left_processes=bool(codes))
         return True
 
-    def _fork(self, main: Callable[..., None], *fds: int) -> int:
+    def _end_round(self, *, keeps_tester: bool) -> dict[int, int]:
+        """Kill and reap. Returns exit codes by process id."""
+        codes = {}
+        if keeps_tester:
+            self.jail.kill(self.candidate)
+            codes[self.candidate] = os.waitstatus_to_exitcode(os.waitpid(self.candidate, 0)[1])
+            if self.jail.is_alone(self.tester, self.candidate):
+                return codes
+        self.jail.kill_all(self.tester, self.candidate)
+        self.line.close()
+        self.tester = 0
+        return {**_reap(), **codes}
+
+    def _fork(self, main: Callable[..., None], *fds: object) -> int:
         pid = os.fork()
         if pid:
             return pid
@@ -111,68 +152,63 @@ class _Server:
         self.jail.enter(is_tester=False)
         for number, fd in enumerate(streams):
             os.dup2(fd, number)
-        _close_all_but(calls, replies)
+        close_all_but(calls, replies)
         candidate.main(calls, replies)
 
-    def _be_tester(self, replies: int, calls: int, notices: int) -> None:
+    def _be_tester(self, server: _socket.socket) -> None:
         self.jail.enter(is_tester=True)
         os.dup2(self.null, 1)
         os.dup2(self.null, 2)
-        fds = tester.Files(replies, calls, notices, self.report, self.stdin, self.stdout, self.stderr)
-        _close_all_but(*fds)
-        tester.main(fds)
+        files = tester.Files(self.report, self.stdin, self.stdout, self.stderr)
+        close_all_but(server.fileno(), *files)
+        tester.main(server, files)
 
-    def _supervise(self, notices: int) -> tuple[str, Watch, bool] | None:
+    def _supervise(self, listeners: list[int]) -> _Outcome | None:
+        notices = self.line.fileno()
         poll = select.poll()
         poll.register(0, select.POLLRDHUP)
         poll.register(notices, select.POLLIN)
-        listeners = self.jail.listeners()
-        poll.poll()
-        first = os.read(notices, NOTICE.size)
+        first = self._notice() if notices in dict(poll.poll()) else b""
         if not first:
             return None
         kind, *job_limits = NOTICE.unpack(first)
-        is_program = kind == START_PROGRAM
         watch = Watch(self.jail, self.tester, self.report, job_limits, self.own_memory)
+        outcome = _Outcome(watch, is_program=kind == START_PROGRAM)
         for listener in listeners:
             poll.register(listener, select.POLLIN)
         heartbeat = monotonic() + _HEARTBEAT_SECONDS
-        tester_is_done = False
-        while True:
-            wait = 1 if tester_is_done else max(watch.next_tick - monotonic(), 0) * 1000
+        while not outcome.ending:
+            wait = 1 if outcome.awaits_exit else max(watch.next_tick - monotonic(), 0) * 1000
             for fd, event in poll.poll(wait):
                 if fd == 0:
                     return None
-                if fd != notices:
-                    if not event & select.POLLIN:
-                        poll.unregister(fd)
-                    elif not self.jail.answer(fd):
-                        return watch.tick() or "tasks", watch, is_program
-                    continue
-                notice = os.read(notices, NOTICE.size)
-                if notice[:1] == CREDIT and len(notice) == NOTICE.size:
-                    watch.credit(NOTICE.unpack(notice)[1])
-                elif is_program:
-                    tester_is_done = True
-                    poll.unregister(notices)
-                else:
-                    return "done" if notice[:1] == DONE else "exited", watch, False
-            if tester_is_done and _has_ended(self.candidate):
-                return "done", watch, True
-            if monotonic() < watch.next_tick:
-                continue
-            ending = watch.tick()
-            # A child of either may keep a pipe open after its parent has ended.
-            if ending is None and _has_ended(self.candidate):
-                ending = "done"
-            if ending is not None:
-                return ending, watch, is_program
-            if monotonic() > heartbeat:
-                heartbeat = monotonic() + _HEARTBEAT_SECONDS
-                os.write(1, frame(b""))
+                if fd == notices:
+                    outcome.take(self._notice())
+                elif event & select.POLLIN and not self.jail.answer(fd):
+                    outcome.ending = watch.tick() or "tasks"
+                if outcome.awaits_exit if fd == notices else not event & select.POLLIN:
+                    poll.unregister(fd)
+            if outcome.ending or (outcome.awaits_exit and _has_ended(self.candidate)):
+                outcome.ending = outcome.ending or "done"
+            elif monotonic() >= watch.next_tick:
+                # A child of the candidate may keep its pipe open after it has ended.
+                outcome.ending = watch.tick() or ("done" if _has_ended(self.candidate) else "")
+                if monotonic() > heartbeat:
+                    heartbeat = monotonic() + _HEARTBEAT_SECONDS
+                    os.write(1, frame(b""))
+        return outcome
 
-    def _report(self, ending: str, watch: Watch, is_program: bool, codes: dict[int, int]) -> None:
-        left_something = self.jail.clear() or len(codes) > 2
+    def _notice(self) -> bytes:
+        try:
+            return self.line.recv(NOTICE.size)
+        except ConnectionResetError:
+            return b""
+
+    def _report(
+        self, outcome: _Outcome, tester_code: int, candidate_code: int, *, left_processes: bool
+    ) -> None:
+        ending, watch, is_program = outcome.ending, outcome.watch, outcome.is_program
+        left_something = self.jail.clear() or left_processes
         # At a limit, what the tester added since would shift the blame to the next test.
         size = os.fstat(self.report).st_size if ending in ("done", "exited") else watch.report_size
         size = max(size, _HEAD_BYTES)
@@ -181,8 +217,9 @@ class _Server:
         summary = SUMMARY.pack(
             ENDINGS.index(ending),
             left_something,
-            codes[self.tester],
-            codes[self.candidate],
+            outcome.was_inert,
+            tester_code,
+            candidate_code,
             watch.seconds,
             watch.test_seconds,
             stdout + stderr,
@@ -193,14 +230,6 @@ class _Server:
         _send_file(self.report, 0, size)
         _send_file(self.stdout, 0, sent[0])
         _send_file(self.stderr, stderr - sent[1], stderr)
-
-
-def _close_all_but(*kept: int) -> None:
-    start = 3
-    for fd in (*sorted(kept), _HIGHEST_OWN_FD):
-        if start < fd:
-            os.closerange(start, fd)
-        start = fd + 1
 
 
 def _has_ended(pid: int) -> bool:

@@ -12,7 +12,23 @@ FAIL = "@fail"
 
 _PLAIN_METHODS = frozenset(
     f"__{name}__"
-    for name in ["init", "post_init", "repr", "str", "eq", "ne", "lt", "le", "gt", "ge", "hash", "setattr", "delattr", "replace", "annotate_func"]
+    for name in [
+        "init",
+        "post_init",
+        "repr",
+        "str",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "hash",
+        "setattr",
+        "delattr",
+        "replace",
+        "annotate_func",
+    ]
 )
 
 

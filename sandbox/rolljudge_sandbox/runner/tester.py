@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import builtins
 import marshal
 import os
@@ -11,9 +12,12 @@ from typing import Any, NamedTuple, NoReturn
 
 from . import limits, preload, protocol, suite
 from .codec import to_json
+from .descriptors import receive_descriptors
+from .feedback import verdict_for
 from .guard import TRACEBACK, Guard
 from .objects import TASK_MODULES
 from .protocol import NOTICE, SOLUTION, TEXT_CHARS, Job, frame, read_frame, write_all
+from .rewrite import BrokenTask, compile_suite
 from .suite import Mismatch, Test
 
 _RECURSION_LIMIT = 20_000
@@ -22,26 +26,29 @@ _NEEDS_NEW_PROCESSES = ("memory_limit", "process_limit", "output_limit")
 
 
 class Files(NamedTuple):
-    replies: int
-    calls: int
-    notices: int
     report: int
     stdin: int
     stdout: int
     stderr: int
 
 
-def main(files: Files) -> None:
-    job = Job(*marshal.loads(read_frame(0)))
-    os.dup2(1, 0)
-    start = protocol.START_TESTS if job.stdin is None else protocol.START_PROGRAM
-    os.write(files.notices, NOTICE.pack(start, job.cpu_seconds, job.memory_bytes, job.seconds_left))
-    tester = _Tester(job, files)
-    if job.stdin is None:
-        tester.run_suite()
-    else:
-        tester.run_program(job.stdin)
-    tester.leave()
+def main(server: _socket.socket, files: Files) -> NoReturn:
+    """Serve one job, or several for as long as they are inert. That saves the dearer of a round's two forks."""
+    memory_bytes = None
+    while True:
+        replies, calls = receive_descriptors(server, 2)
+        job = Job(*marshal.loads(read_frame(0)))
+        start = protocol.START_TESTS if job.stdin is None else protocol.START_PROGRAM
+        server.send(NOTICE.pack(start, job.cpu_seconds, job.memory_bytes, job.seconds_left))
+        tester = _Tester(job, server, files, replies, calls)
+        if memory_bytes is None:
+            limits.apply(protocol.tester_memory(job.memory_bytes), protocol.REPORT_BYTES)
+            sys.setrecursionlimit(_RECURSION_LIMIT)
+        tester.run(memory_bytes)
+        memory_bytes = memory_bytes or job.memory_bytes
+        os.close(replies)
+        os.close(calls)
+        server.send(NOTICE.pack(protocol.STAY, 0, 0, 0))
 
 
 class _Builtins(dict[str, Any]):
@@ -60,45 +67,54 @@ class _Builtins(dict[str, Any]):
 
 
 class _Tester:
-    def __init__(self, job: Job, files: Files) -> None:
-        self.job, self._files = job, files
+    def __init__(self, job: Job, server: _socket.socket, files: Files, replies: int, calls: int) -> None:
+        self.job, self._server, self._files, self._replies, self._calls = job, server, files, replies, calls
         self._entry_points: dict[str, Any] | None = None
         self._names: dict[str, Any] = {"__name__": TASK_MODULES[0], suite.FAIL: Mismatch}
 
-    def run_program(self, stdin: bytes) -> None:
-        write_all(self._files.report, frame(b""))
+    def run(self, earlier_memory: int | None) -> None:
+        """Return if the process is fit for another job. `earlier_memory` is the limit of its first, if it had one."""
+        job = self.job
+        compiled, is_inert = self._compile()
+        if not is_inert:
+            self._notify(protocol.ACTIVE)
+        if earlier_memory and not (is_inert and job.memory_bytes == earlier_memory):
+            self._finish(protocol.AGAIN)
+        if job.stdin is not None:
+            self._run_program(job.stdin)
+            return
+        if not is_inert:
+            os.dup2(1, 0)
+        self._bridge = Guard(self._replies, self._calls, on_failure=self._fail, on_work=self._credit)
+        setup, *tests = map(Test._make, marshal.loads(compiled))
+        self._set_up(setup)
+        for test in tests[job.first_test :]:
+            self._run_test(test)
+        if not is_inert or self._bridge.objects.saw_rare_kinds:
+            self.leave()
+        # Its cycles would keep this job's values in memory until the collector came by.
+        vars(self._bridge).clear()
+        self._names.clear()
+
+    def _run_program(self, stdin: bytes) -> None:
         os.pwrite(self._files.stdin, stdin, 0)
         self._start_candidate(None, has_helpers=False)
-        status = os.read(self._files.replies, 64).decode(errors="replace")
+        status = os.read(self._replies, 64).decode(errors="replace")
         if status in _LOAD_FAILURES:
             self._record(status)
 
-    def run_suite(self) -> None:
+    def _compile(self) -> tuple[bytes, bool]:
         job = self.job
-        limits.apply(protocol.tester_memory(job.memory_bytes), protocol.REPORT_BYTES)
-        sys.setrecursionlimit(_RECURSION_LIMIT)
-        self._bridge = Guard(
-            self._files.replies, self._files.calls, on_failure=self._fail, on_work=self._credit
-        )
-        setup, *tests = self._compiled()
-        self._set_up(setup)
-        for number in range(job.first_test, len(tests)):
-            self._run_test(tests[number])
-
-    def _compiled(self) -> list[Test]:
-        compiled = self.job.suite
-        if isinstance(compiled, bytes):
+        if isinstance(job.suite, bytes):
             write_all(self._files.report, frame(b""))
-        else:
-            from .rewrite import BrokenTask, compile_suite
-
-            try:
-                compiled = compile_suite(*compiled)
-            except BrokenTask as broken:
-                write_all(self._files.report, frame(b""))
-                self._finish(protocol.BROKEN, *broken.args)
-            write_all(self._files.report, frame(compiled))
-        return [Test(*fields) for fields in marshal.loads(compiled)]
+            return job.suite, job.suite_is_inert or job.stdin is not None
+        try:
+            compiled, is_inert = compile_suite(*job.suite, job.entry_points)
+        except BrokenTask as broken:
+            write_all(self._files.report, frame(b""))
+            self._finish(protocol.BROKEN, *broken.args)
+        write_all(self._files.report, frame(compiled))
+        return compiled, is_inert
 
     def _set_up(self, setup: Test) -> None:
         names = self._names
@@ -148,7 +164,7 @@ class _Tester:
     def _start_candidate(self, entry_points: tuple[str, ...] | None, *, has_helpers: bool) -> None:
         job = self.job
         order = (job.code, job.memory_bytes, job.output_bytes, entry_points, has_helpers)
-        write_all(self._files.calls, frame(marshal.dumps(order)))
+        write_all(self._calls, frame(marshal.dumps(order)))
 
     def _prepare(self, test: Test) -> None:
         self._bridge.begin_test(expects_stop=test.expects_stop)
@@ -190,12 +206,13 @@ class _Tester:
         os.ftruncate(self._files.stderr, 0)
 
     def _verdict(self, error: BaseException) -> list[str]:
-        from .feedback import verdict_for
-
         return verdict_for(error, self.job.entry_points)
 
     def _credit(self, seconds: float) -> None:
-        os.write(self._files.notices, NOTICE.pack(protocol.CREDIT, seconds, 0, 0))
+        self._notify(protocol.CREDIT, seconds)
+
+    def _notify(self, kind: bytes, seconds: float = 0) -> None:
+        self._server.send(NOTICE.pack(kind, seconds, 0, 0))
 
     def _fail(self, error: BaseException) -> NoReturn:
         if isinstance(error, (EOFError, BrokenPipeError)):
@@ -215,5 +232,5 @@ class _Tester:
         self.leave()
 
     def leave(self) -> NoReturn:
-        os.write(self._files.notices, NOTICE.pack(protocol.DONE, 0, 0, 0))
+        self._notify(protocol.DONE)
         os._exit(0)

@@ -24,7 +24,8 @@ class Watch:
         self._cpu_limit, self._memory_limit, self._seconds_left = limits
         self._started = self._last_tick = monotonic()
         self.next_tick = self._started + FIRST_TICK
-        self.seconds = self._candidate_total = self._tester_total = 0.0
+        self.seconds = self._candidate_total = 0.0
+        self._tester_total: float | None = None
         self.report_size = 0
         self._had_children = False
         self._begin_test()
@@ -48,7 +49,7 @@ class Watch:
         candidate_total = sum(usage.cpu_seconds for usage in candidates)
         tester_total = sum(usage.cpu_seconds for usage in testers)
         candidate_cpu = max(candidate_total - self._candidate_total, 0)
-        tester_cpu = max(tester_total - self._tester_total, 0)
+        tester_cpu = 0 if self._tester_total is None else max(tester_total - self._tester_total, 0)
         self._candidate_total, self._tester_total = candidate_total, tester_total
         is_awake = any(usage.wants_cpu for usage in everyone)
         slept = 0 if is_awake else max(gap - candidate_cpu - tester_cpu, 0)
