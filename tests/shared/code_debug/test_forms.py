@@ -1,12 +1,11 @@
-"""Tests are run here in plain Python, to see what they mean. `tests/cli` runs them in the sandbox."""
-
 import json
 
 import pytest
 
 from rolljudge.envs.code_debug import CodeDebug, CodeTask
-from rolljudge.envs.code_debug.submission import program_of
 from rolljudge.errors import InvalidInput
+from rolljudge.settings import Settings
+from rolljudge_cli.local import LocalRunner
 
 ENV = CodeDebug()
 DOUBLE = "def f(n):\n    return 2 * n\n"
@@ -19,20 +18,17 @@ def read(row):
     return task
 
 
-def passes(task, code):
-    def run(test):
-        submission = {}
-        exec(program_of(code, task), submission)
-        names = {name: submission[name] for name in task.entry_points}
-        try:
-            exec(f"{task.setup}\n{test.code}", names)
-            for function in [each for name, each in names.items() if name.startswith("test_")]:
-                function()
-        except Exception:
-            return False
-        return True
+@pytest.fixture(scope="module")
+def passes():
+    """Which tests of a task some code passes, in the real sandbox."""
+    with LocalRunner(Settings(sandbox="process")) as runner:
 
-    return [run(test) for test in task.tests]
+        def run(task, code):
+            return [
+                each["passed"] for each in runner.score(ENV, task, {"code": code}).observation["verdicts"]
+            ]
+
+        yield run
 
 
 def humaneval(*body, prompt="def f(n):\n    'Double it.'\n", above=""):
@@ -79,39 +75,64 @@ def test_nulls_from_a_data_frame_are_missing_fields():
     assert read(row) == read({"tests": [{"stdout": "1"}]})
 
 
-def test_a_test_may_reach_the_submission_through_the_setup():
+def test_a_test_may_reach_the_submission_through_the_setup(passes):
     task = native("verify(1)", "verify(2)", setup="g = f\ndef verify(n):\n    assert g(n) == 2")
     assert passes(task, DOUBLE) == [True, False]
 
 
-def test_split_asserts_keep_the_state_that_earlier_ones_left():
+def test_split_asserts_keep_the_state_that_earlier_ones_left(passes):
     task = humaneval(
         "items = candidate([1, 2])", "alias = items", "assert alias.pop() == 0", "assert len(items) == 3"
     )
     assert passes(task, DOUBLE) == [False, True]
 
 
-def test_a_crash_fails_only_the_asserts_that_depend_on_it():
+def test_a_crash_fails_only_the_asserts_that_depend_on_it(passes):
     task = humaneval(
         "x = candidate(None)", "assert x", "x = candidate(2)", "assert x == 4", "y = 1", "assert y"
     )
     assert passes(task, DOUBLE) == [False, True]
 
 
-def test_a_loop_is_one_test_and_its_variables_shadow_nothing():
+def test_a_loop_is_one_test_and_its_variables_shadow_nothing(passes):
     prompt = "def helper(n):\n    return str(n) * 2\n\ndef f(n):\n    import math\n    'Repeat.'\n"
     task = humaneval("for str in 'ab':", "    assert candidate(str) == helper(str)", prompt=prompt)
     assert passes(task, "    return n * math.ceil(1.5)") == [True]
     assert passes(task, "def helper(n):\n    return 0\ndef f(n):\n    return 0") == [False]
 
 
-def test_a_check_that_may_return_stays_whole():
+def test_no_statement_runs_twice(passes):
+    task = humaneval(
+        "a = candidate(0)",
+        "b = candidate(0)",
+        "assert a == 1",
+        "assert b == 2",
+        "candidate(0)",
+        "assert candidate(0) == 4",
+        "assert candidate(0) == 5",
+    )
+    assert passes(task, "calls = []\ndef f(n):\n    calls.append(n)\n    return len(calls)") == [True] * 4
+
+
+def test_a_dead_process_takes_no_import_or_constant_from_later_tests(passes):
+    task = humaneval(
+        "import math", "TWO = 2", "assert candidate(0) == 0", "assert candidate(1) == math.floor(TWO)"
+    )
+    assert passes(task, "import os\ndef f(n):\n    return 2 * n or os._exit(0)") == [False, True]
+
+
+def test_a_test_may_use_what_an_earlier_one_made(passes):
+    task = native("items = f([1])", "assert items == [1, 1]", "items = [2]\nassert items")
+    assert passes(task, DOUBLE) == [True, True]
+
+
+def test_a_check_that_may_return_stays_whole(passes):
     assert passes(humaneval("assert candidate(1) == 2", "return", "assert candidate(1) == 3"), DOUBLE) == [
         True
     ]
 
 
-def test_calls_of_an_asserting_helper_are_tests():
+def test_calls_of_an_asserting_helper_are_tests(passes):
     above = "def same(a, b):\n    assert a == b\n"
     assert passes(humaneval("same(candidate(1), 2)", "same(candidate(1), 3)", above=above), DOUBLE) == [
         True,
@@ -148,7 +169,7 @@ if __name__ == "__main__":
 @pytest.mark.parametrize(
     "row", [{"entry_points": ["f"], "tests": [{"code": SUITE}]}, {"entry_point": "f", "test": SUITE}]
 )
-def test_each_function_and_method_is_a_test(row):
+def test_each_function_and_method_is_a_test(passes, row):
     assert passes(read(row), DOUBLE) == [True, False, True, False, True]
 
 
@@ -178,7 +199,7 @@ def test_each_literal_case_is_a_test():
         ("class Pair:\n a = 1\ndef f(p):\n return p.a", "assert f(Pair()) == 1", ("Pair", "f")),
     ],
 )
-def test_mbpp_entry_points_are_what_the_tests_take_from_the_solution(code, test, entry_points):
+def test_mbpp_entry_points_are_what_the_tests_take_from_the_solution(passes, code, test, entry_points):
     task = read(
         {"task_id": 9, "text": "Do it.", "code": code, "test_list": [test], "challenge_test_list": [test]}
     )
@@ -186,7 +207,7 @@ def test_mbpp_entry_points_are_what_the_tests_take_from_the_solution(code, test,
     assert passes(task, code) == [True, True]
 
 
-def test_library_names_in_asserts_never_come_from_the_submission():
+def test_library_names_in_asserts_never_come_from_the_submission(passes):
     task = read({"assert_case": ["assert f('a') == Counter('aa')", "assert math.isclose(f(1), 2)"]})
     assert task.entry_points == ("f",)
     assert passes(task, DOUBLE) == [False, True]
@@ -217,12 +238,12 @@ CALLS = {"fn_name": "f", "inputs": [[1], [2]], "outputs": [2, 5]}
         {"ground_truth": '["assert f(1) == 2", "assert f(2) == 5"]'},
     ],
 )
-def test_each_spelling_of_a_ground_truth_gives_the_same_tests(row):
+def test_each_spelling_of_a_ground_truth_gives_the_same_tests(passes, row):
     assert ENV.recognises(row)
     assert passes(read(row), DOUBLE) == [True, False]
 
 
-def test_a_method_of_solution_stands_in_for_the_function():
+def test_a_method_of_solution_stands_in_for_the_function(passes):
     code = "class Solution:\n    def f(self, n: List[int]):\n        return 2 * n"
     assert passes(read(CALLS), f"```python\n{DOUBLE.replace('2', '0')}```\n```python\n{code}\n```") == [
         True,
@@ -230,7 +251,7 @@ def test_a_method_of_solution_stands_in_for_the_function():
     ]
 
 
-def test_answers_are_compared_as_the_json_that_they_were_stored_in():
+def test_answers_are_compared_as_the_json_that_they_were_stored_in(passes):
     inputs = [[[1, 2]], [{"1": 2}], [0.1 + 0.2], [10**20 + 1], [10**9 + 1], [[1]]]
     outputs = [[1, 2], {"1": 2}, 0.3, 10**20, 1e9, 1]
     task = read({"fn_name": "f", "inputs": inputs, "outputs": outputs})

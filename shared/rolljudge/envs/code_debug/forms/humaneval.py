@@ -27,7 +27,7 @@ class HumanEvalRow(ForeignRow):
         preamble, signature, docstring = (
             _read_prompt(self.prompt, entry) if is_code else ("", "", self.prompt)
         )
-        setup, tests = split_program(self.test, entry)
+        setup, tests = split_program(self.test, entry, preamble)
         prompt = self.prompt if is_code else ""
         return self.as_task(
             description=self.instruction or docstring,
@@ -36,7 +36,7 @@ class HumanEvalRow(ForeignRow):
             entry_points=[entry],
             preamble=preamble,
             signature=signature,
-            setup=f"{preamble}\n{setup}".strip(),
+            setup=setup,
             tests=tests,
         )
 

@@ -1,71 +1,58 @@
-"""Splits a whole test program, with or without HumanEval's `check(candidate)`."""
+"""Splits a whole test program, with or without HumanEval's `check(candidate)`.
+
+Tests run in order, in one namespace and against one process. So each statement goes into exactly one test,
+and together they do what the program did.
+"""
 
 import ast
+import builtins
+from collections.abc import Sequence, Set
 
 from rolljudge.envs.code_debug.forms import syntax
-from rolljudge.envs.code_debug.forms.reach import names_that_reach
-from rolljudge.envs.code_debug.forms.split_asserts import Part, asserting_helpers, is_check, split_asserts
-from rolljudge.envs.code_debug.forms.split_functions import split_functions
+from rolljudge.envs.code_debug.forms.reach import Reach
+from rolljudge.envs.code_debug.forms.split_functions import find_holders
 from rolljudge.work.code import CodeTest
 
 
-def split_program(source: str, entry: str) -> tuple[str, list[CodeTest]]:
+def split_program(source: str, entry: str, preamble: str) -> tuple[str, list[CodeTest]]:
     """The setup that the tests share, and the tests."""
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     module = syntax.parse(source, "test")
-    for statement in module:
-        if isinstance(statement, ast.FunctionDef) and statement.name == "check" != entry:
-            return _split_check(source, module, statement, entry)
-    whole = CodeTest(code=source)
-    functions = split_functions(whole, module)
-    if functions != [whole] or any(
-        isinstance(each, syntax.FUNCTIONS) and each.name.startswith("test_") for each in module
-    ):
-        return "", functions
-    statements = [each for statement in module for each in _unguarded(statement)]
-    parts = split_asserts(statements, set(), {entry}, set())
-    if parts is None:
-        return "", [whole]
-    return "", [
-        CodeTest(description=ast.unparse(part.check), code=syntax.unparse([*part.context, part.check]))
-        for part in parts
-    ]
-
-
-def _unguarded(statement: ast.stmt) -> list[ast.stmt]:
-    if isinstance(statement, ast.ImportFrom) and statement.module == "solution":
-        return []
-    return (
-        statement.body if isinstance(statement, ast.If) and syntax.is_main_block(statement) else [statement]
-    )
-
-
-def _split_check(
-    source: str, module: list[ast.stmt], check: ast.FunctionDef, entry: str
-) -> tuple[str, list[CodeTest]]:
+    checks = [each for each in module if isinstance(each, ast.FunctionDef) and each.name == "check" != entry]
+    if not checks or len(checks[-1].args.args) > 1:
+        if find_holders(module):
+            return preamble, [CodeTest(code=source)]
+        return _split(_unguarded(module), entry, preamble)
+    check = checks[-1]
+    parameter = check.args.args[0].arg if check.args.args else entry
     others = [
         each
-        for statement in module
-        if statement is not check
-        for each in _unguarded(statement)
-        if syntax.called_name(each) != "check" and syntax.bound_names(each) != {"METADATA"}
+        for each in _unguarded(module)
+        if each is not check
+        and syntax.called_name(each) != "check"
+        and syntax.bound_names(each) != {"METADATA"}
     ]
-    helpers = asserting_helpers(others)
-    setup = [each for each in others if not is_check(each, helpers)]
-    body = [*(each for each in others if each not in setup), *check.body]
-    parameter = check.args.args[0].arg if check.args.args else entry
-    if not setup and (plain := _plain_asserts(source, body, parameter, entry)) is not None:
-        return "", plain
-    variables = {name for each in setup if isinstance(each, ast.Assign) for name in syntax.bound_names(each)}
-    reaching = names_that_reach(setup, {parameter, entry})
-    parts = None if any(map(_may_leave, body)) else split_asserts(body, helpers, reaching, variables)
-    if parts is None:
-        return syntax.unparse(setup), [CodeTest(code=_in_check(body, parameter, entry))]
-    return syntax.unparse(setup), [_as_test(part, parameter, entry) for part in parts]
+    if not others and (plain := _plain_asserts(source, check.body, parameter, entry)) is not None:
+        return preamble, plain
+    if _needs_its_scope(check, {parameter, entry}, [*syntax.parse(preamble, "prompt"), *others]):
+        call = f"check({entry if check.args.args else ''})"
+        return preamble, [CodeTest(code=f"{syntax.unparse([*others, check])}\n{call}")]
+    for node in ast.walk(check):
+        if isinstance(node, ast.Name) and node.id == parameter:
+            node.id = entry
+    return _split([*others, *check.body], entry, preamble)
+
+
+def _unguarded(module: list[ast.stmt]) -> list[ast.stmt]:
+    return [
+        inner
+        for each in module
+        for inner in (each.body if isinstance(each, ast.If) and syntax.is_main_block(each) else [each])
+    ]
 
 
 def _plain_asserts(source: str, body: list[ast.stmt], parameter: str, entry: str) -> list[CodeTest] | None:
-    """The usual case, cut straight from the source: nothing but statements such as `assert candidate(1) == 2`."""
+    """The usual case, cut straight from the source: nothing but statements like `assert candidate(1) == 2`."""
     lines = source.encode().split(b"\n")
     tests = []
     for each in body:
@@ -79,28 +66,68 @@ def _plain_asserts(source: str, body: list[ast.stmt], parameter: str, entry: str
     return tests
 
 
-def _may_leave(node: ast.AST) -> bool:
-    if isinstance(node, ast.Return):
+def _needs_its_scope(check: ast.FunctionDef, candidate: Set[str], around: Sequence[ast.stmt]) -> bool:
+    """Whether the body of `check` would mean something else at the top level."""
+    nodes = [node for statement in check.body for node in ast.walk(statement)]
+    if any(map(_may_return, check.body)) or any(
+        isinstance(node, ast.Nonlocal | ast.Global) for node in nodes
+    ):
         return True
-    return not isinstance(node, (*syntax.DEFINITIONS, ast.expr)) and any(
-        map(_may_leave, ast.iter_child_nodes(node))
-    )
+    inner = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own = {
+        name
+        for each in check.body
+        if not isinstance(each, syntax.IMPORTS)
+        for name in syntax.bound_names(each)
+    }
+    bound = {name for each in around for name in syntax.bound_names(each)}
+    used = {name for each in around for name in syntax.used_names(each)}
+    return bool((inner | own) & candidate or own & used & (bound | set(dir(builtins))))
 
 
-def _as_test(part: Part, parameter: str, entry: str) -> CodeTest:
-    statements = [*part.context, part.check]
-    if part.context or not isinstance(part.check, ast.Assert):
-        # Inside a function, a variable such as `str` cannot shadow what the helpers use.
-        return CodeTest(description=ast.unparse(part.check), code=_in_check(statements, parameter, entry))
-    code = ast.unparse(part.check)
-    if parameter == entry:
-        return CodeTest(code=code)
-    if code.count(parameter) == 1 and entry not in code:
-        return CodeTest(code=code.replace(parameter, entry))
-    return CodeTest(description=code, code=_in_check(statements, parameter, entry))
+def _may_return(node: ast.AST) -> bool:
+    if isinstance(node, (*syntax.DEFINITIONS, ast.expr)):
+        return False
+    return isinstance(node, ast.Return) or any(map(_may_return, ast.iter_child_nodes(node)))
 
 
-def _in_check(statements: list[ast.stmt], parameter: str, entry: str) -> str:
-    function = syntax.parse(f"def check({parameter}): pass", "test")[0]
-    function.body = statements  # type: ignore[attr-defined]
-    return f"{ast.unparse(function)}\ncheck({entry})"
+def _split(statements: list[ast.stmt], entry: str, preamble: str) -> tuple[str, list[CodeTest]]:
+    reach = Reach([entry])
+    reach.follow(syntax.parse(preamble, "prompt"))
+    helpers: set[str] = set()
+    # The setup is run again after a crash, so what stands there is not lost to the later tests.
+    setup: list[ast.stmt] = []
+    parts: list[tuple[ast.stmt, list[ast.stmt]]] = []
+    pending: list[ast.stmt] = []
+    for statement in statements:
+        if syntax.is_constant_assert(statement):
+            continue
+        reaches, asserts = reach.follow([statement]), _asserts(statement, helpers)
+        if isinstance(statement, syntax.DEFINITIONS):
+            helpers |= {statement.name} if asserts else set()
+            reaches = False
+        if reaches and asserts:
+            parts.append((statement, [*pending, statement]))
+            pending = []
+        elif isinstance(statement, syntax.IMPORTS) or not (reaches or parts or pending):
+            setup.append(statement)
+        else:
+            pending.append(statement)
+    if parts:
+        parts[-1][1].extend(pending)
+    tests = [
+        CodeTest(description=ast.unparse(check) if len(part) > 1 else "", code=syntax.unparse(part))
+        for check, part in parts
+    ]
+    return f"{preamble}\n{syntax.unparse(setup)}".strip(), tests
+
+
+def _asserts(statement: ast.stmt, helpers: Set[str]) -> bool:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Assert | ast.Raise):
+            return True
+        if isinstance(node, ast.Call):
+            called = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
+            if called in helpers or called.startswith("assert") or called in ("raises", "fail"):
+                return True
+    return False

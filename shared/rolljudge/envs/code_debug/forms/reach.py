@@ -1,40 +1,56 @@
 """Finds whether a test depends on the submission at all. One that does not would be free reward."""
 
 import ast
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 
 from rolljudge.envs.code_debug.forms import syntax
 
 
-def names_that_reach(statements: Sequence[ast.stmt], reaching: Set[str]) -> set[str]:
-    """`reaching`, and the helpers and variables among `statements` that lead to it."""
-    leads_to: dict[str, set[str]] = {}
-    for statement in statements:
-        bound = syntax.bound_names(statement)
-        for name in _live_names(statement):
-            leads_to.setdefault(name, set()).update(bound)
-    found = set(reaching)
-    waiting = list(found)
-    while waiting:
-        new = leads_to.get(waiting.pop(), set()) - found
-        found |= new
-        waiting += new
-    return found
+class Reach:
+    """Follows a task's statements in the order in which they run, since its tests share one namespace."""
 
+    def __init__(self, entry_points: Iterable[str]) -> None:
+        # The sandbox also offers the entry points as a module.
+        self._entry_points = {*entry_points, "solution"}
+        self._reaching: set[str] = set()
+        self._variables: set[str] = set()
+        self._helpers: dict[str, set[str]] = {}
 
-def reaches(statements: Sequence[ast.stmt], reaching: Set[str]) -> bool:
-    shadowed = {each.name for each in statements if isinstance(each, syntax.DEFINITIONS)}
-    names = names_that_reach(statements, reaching - shadowed)
-    return any(names & _live_names(statement) for statement in _executed(statements))
+    def follow(self, statements: Sequence[ast.stmt]) -> bool:
+        """Whether running these statements, and the tests that they define, involves the submission."""
+        self._reaching |= self._entry_points
+        executed = [self._follow_one(statement) for statement in statements]
+        return any(executed) or any(
+            self._leads_there({each.name}) for each in statements if syntax.holds_tests(each)
+        )
 
-
-def _executed(statements: Sequence[ast.stmt]) -> Iterable[ast.stmt]:
-    for statement in statements:
+    def _follow_one(self, statement: ast.stmt) -> bool:
+        names, bound = _live_names(statement), syntax.bound_names(statement)
         if isinstance(statement, syntax.DEFINITIONS):
-            if isinstance(statement, syntax.FUNCTIONS) and statement.name.startswith("test_"):
-                yield statement
-        elif not syntax.is_main_block(statement):
-            yield statement
+            self._helpers[statement.name] = names
+            self._reaching -= bound
+        elif isinstance(statement, syntax.IMPORTS):
+            if getattr(statement, "module", statement.names[0].name) == "solution":
+                self._reaching |= bound
+        else:
+            self._variables |= bound
+            if self._leads_there(names):
+                # The submission may have changed whatever it was passed.
+                self._reaching |= bound | (names & self._variables)
+                return True
+            if isinstance(statement, ast.Assign):
+                self._reaching -= bound - names
+        return False
+
+    def _leads_there(self, names: set[str]) -> bool:
+        seen, waiting = set(names), list(names)
+        while waiting:
+            if (name := waiting.pop()) in self._reaching:
+                return True
+            new = self._helpers.get(name, set()) - seen
+            seen |= new
+            waiting += new
+        return False
 
 
 def _live_names(statement: ast.stmt) -> set[str]:
@@ -46,9 +62,9 @@ def _live_names(statement: ast.stmt) -> set[str]:
             names.add(node.id)
         elif isinstance(node, ast.Assert):
             waiting += [] if syntax.is_constant_assert(node) else [node.test]
+        elif isinstance(node, ast.arg) and isinstance(statement, syntax.DEFINITIONS):
+            # A parameter may name a fixture.
+            names.add(node.arg)
         else:
             waiting += ast.iter_child_nodes(node)
-    if isinstance(statement, syntax.FUNCTIONS):
-        # A parameter may name a fixture.
-        names |= {argument.arg for argument in statement.args.args}
     return names

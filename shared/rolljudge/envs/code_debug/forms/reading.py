@@ -8,7 +8,7 @@ from rolljudge.envs.code_debug.forms.apps import AppsRow
 from rolljudge.envs.code_debug.forms.asserts import AssertsRow
 from rolljudge.envs.code_debug.forms.fields import decoded, hide_later_half, refusal
 from rolljudge.envs.code_debug.forms.humaneval import HumanEvalRow
-from rolljudge.envs.code_debug.forms.reach import names_that_reach, reaches
+from rolljudge.envs.code_debug.forms.reach import Reach
 from rolljudge.envs.code_debug.forms.split_functions import split_functions
 from rolljudge.envs.code_debug.models import CodeTask
 from rolljudge.errors import validate
@@ -115,7 +115,7 @@ def _real_tests(task: CodeTask) -> tuple[CodeTest, ...]:
 
 def _split_and_sift(task: CodeTask) -> Iterator[CodeTest]:
     entry_points = set(task.entry_points)
-    reaching = None
+    reach = None
     if task.setup:
         syntax.check_compiles(task.setup, "setup")
     for number, test in enumerate(task.tests, 1):
@@ -128,8 +128,10 @@ def _split_and_sift(task: CodeTask) -> Iterator[CodeTest]:
         if syntax.plainly_calls(test.code, entry_points):
             yield test
             continue
-        reaching = reaching or names_that_reach(syntax.parse(task.setup, "setup"), entry_points)
+        if reach is None:
+            reach = Reach(entry_points)
+            reach.follow(syntax.parse(task.setup, "setup"))
         statements = syntax.parse(test.code, f"test {number}")
         for part in split_functions(test, statements):
-            if reaches(statements if part is test else syntax.parse(part.code or "", "a test"), reaching):
+            if reach.follow(statements if part is test else syntax.parse(part.code or "", "a test")):
                 yield part

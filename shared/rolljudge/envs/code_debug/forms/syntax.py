@@ -4,10 +4,11 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Set
-from typing import Any
+from typing import Any, TypeGuard
 
 from rolljudge.envs.code_debug.forms.fields import refusal
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -92,3 +93,23 @@ def called_name(statement: ast.stmt) -> str | None:
         case ast.Expr(value=ast.Call(func=ast.Name(id=name))):
             return name
     return None
+
+
+def decorator_name(decorator: ast.expr) -> str:
+    return ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator).rpartition(".")[2]
+
+
+def is_test_function(statement: ast.stmt) -> TypeGuard[Function]:
+    return (
+        isinstance(statement, FUNCTIONS)
+        and statement.name.startswith("test")
+        and "fixture" not in map(decorator_name, statement.decorator_list)
+    )
+
+
+def holds_tests(statement: ast.stmt) -> TypeGuard[Function | ast.ClassDef]:
+    """A function or class that pytest or unittest would collect, as the sandbox does."""
+    if not isinstance(statement, ast.ClassDef):
+        return is_test_function(statement)
+    is_unittest = any(ast.unparse(base).endswith("TestCase") for base in statement.bases)
+    return (is_unittest or statement.name.startswith("Test")) and any(map(is_test_function, statement.body))
