@@ -1,6 +1,8 @@
 // Words figures and names.
 
 const NONE = "–";
+const LEVELS = new Map([[1, "easy"], [2, "medium"], [3, "hard"]]);
+
 const formatter = (options) => {
   const { format } = new Intl.NumberFormat("en", options);
   return (value) => (value == null ? NONE : format(value));
@@ -10,8 +12,10 @@ export const whole = formatter({ maximumFractionDigits: 0 });
 export const decimal = formatter({ maximumFractionDigits: 2 });
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = formatter({ style: "percent" });
-// Rounded towards zero, so that 299 tests of 300 never read as full marks.
-export const reward = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 3, roundingMode: "trunc" });
+
+const rounded = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 3 });
+/** One failed test among thousands must not read as full marks. */
+export const reward = (value) => rounded(value > 0.999 && value < 1 ? 0.999 : value);
 
 export function duration(seconds) {
   if (seconds == null) return NONE;
@@ -24,5 +28,3 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 export const sentence = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 export const difficulty = (level) => (level == null ? "" : sentence(String(LEVELS.get(level) ?? level)));
-
-const LEVELS = new Map([[1, "easy"], [2, "medium"], [3, "hard"]]);

@@ -10,6 +10,6 @@ function open() {
 
 const storage = open();
 
-export const recall = (name) => storage?.getItem(`rolljudge:${name}`) ?? null;
-export const remember = (name, value) => storage?.setItem(`rolljudge:${name}`, value);
+export const recall = (name) => JSON.parse(storage?.getItem(`rolljudge:${name}`) ?? "null");
+export const remember = (name, value) => storage?.setItem(`rolljudge:${name}`, JSON.stringify(value));
 export const forgetAll = () => storage?.clear();

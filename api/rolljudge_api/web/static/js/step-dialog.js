@@ -4,7 +4,7 @@ import { api } from "./api.js";
 import { fill, h } from "./dom.js";
 import * as format from "./format.js";
 import { openDialog } from "./widgets/dialog.js";
-import { failure, notice, statusBadge, textBlock, valueList } from "./widgets/parts.js";
+import { failure, notice, rewardFigure, statusBadge, textBlock, valueList } from "./widgets/parts.js";
 import { timeline } from "./widgets/timeline.js";
 import { verdictList } from "./widgets/verdicts.js";
 
@@ -31,7 +31,7 @@ function describe(step) {
     ["Webhook", step.webhook && [step.webhook.status, step.webhook.last_error].filter(Boolean).join(": ")],
   ];
   return [
-    h("div.reward", h("span.muted", "Reward"), h("strong", format.reward(step.reward)), statusBadge(step.status)),
+    h("div.reward", rewardFigure(step.reward, statusBadge(step.status))),
     timeline(step),
     failure(step),
     h("dl.facts", facts.map(([name, value]) => value && [h("dt", name), h("dd", value)])),

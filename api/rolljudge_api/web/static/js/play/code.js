@@ -8,7 +8,7 @@ import { card, tag } from "../widgets/parts.js";
 import { untried, verdictList } from "../widgets/verdicts.js";
 import { brief } from "./brief.js";
 
-export function codeView(env, episode, footer) {
+export function codeView(env, episode, footer, played) {
   const task = episode.observation;
   const changes = h("div.body");
   const tests = h("div");
@@ -16,20 +16,18 @@ export function codeView(env, episode, footer) {
   const editor = codeEditor("Your code", task.buggy_code, showChanges);
   // As the textarea has it, with its own line endings.
   const original = editor.area.value;
-  let untouched = true;
 
   function showChanges(code) {
-    untouched = false;
     const unchanged = h("p.muted", "Your edits to the task's code will show here.");
     fill(changes, code === original ? unchanged : diffView(original, code, ["given", "yours"]));
   }
 
   function show({ verdicts, test_descriptions, tests_passed, tests_total }, steps) {
-    if (untouched) editor.load(steps.at(-1)?.action.code ?? original);
     fill(tally, steps.length ? `${tests_passed} of ${tests_total} passed` : counted(tests_total, "test"));
     fill(tests, verdictList(steps.length ? verdicts : untried(test_descriptions)));
   }
 
+  editor.load(played.at(-1)?.action.code ?? original);
   const names = task.entry_points.join(", ");
   const contract = names ? ["Define ", h("code", names), "."] : "Read standard input, and print the answer.";
   return {

@@ -31,8 +31,6 @@ export function desk(env) {
   let latest = null;
 
   function lay(episode, steps) {
-    // A task that was given inline has an id too, but the server cannot find it by that.
-    if (!choice.task) choice = { task_id: episode.task_id };
     fill(refusal);
     fill(board, episodeBoard(env, episode, steps));
   }
@@ -41,15 +39,20 @@ export function desk(env) {
     const request = (latest = { env: env.name, ...newChoice, ...newSettings });
     const episode = await api.openEpisode(request);
     if (request !== latest) return;
-    [choice, settings] = [newChoice, newSettings];
-    remember(memory, episode.episode_id);
+    // A task that was given inline has an id too, but the server cannot find it by that.
+    choice = newChoice.task ? newChoice : { task_id: episode.task_id };
+    settings = newSettings;
+    remember(memory, { id: episode.episode_id, choice, settings });
     lay(episode, []);
   }
 
   async function resume() {
-    const episode = await api.episode(recall(memory));
+    const last = recall(memory);
+    const episode = await api.episode(last.id);
     const steps = await readSteps(episode);
-    if (!latest) lay(episode, steps);
+    if (latest) return;
+    ({ choice, settings } = last);
+    lay(episode, steps);
   }
 
   async function arrive() {

@@ -1,6 +1,6 @@
 // Plays one episode: submits the view's action, and follows the step to its result.
 //
-// A view is `(env, episode, footer) => {main, side?, below?, action(), show(observation, steps)}`.
+// A view is `(env, episode, footer, steps) => {main, side?, below?, action(), show(observation, steps)}`.
 // It places `footer`, which submits. `steps` are the scored ones, each with its action.
 
 import { api, patiently } from "../api.js";
@@ -26,7 +26,7 @@ export function episodeBoard(env, episode, steps) {
   const cancel = button("Cancel", () => api.cancel(inFlight).catch(result.refuse), "quiet");
   const submit = h("button.primary", { "aria-keyshortcuts": "Control+Enter" }, "Submit");
   const footer = h("footer.submit", left, cancel, h("span.hint.keys", h("kbd", "Ctrl"), h("kbd", "Enter")), submit);
-  const view = (VIEWS.get(env.name) ?? genericView)(env, episode, footer);
+  const view = (VIEWS.get(env.name) ?? genericView)(env, episode, footer, steps);
   const result = resultCard();
 
   function showControls() {
@@ -64,8 +64,8 @@ export function episodeBoard(env, episode, steps) {
       result.show(step);
       await follow(step.id);
     } catch (error) {
-      if (error.status !== 409) throw error;
-      await catchUp();
+      if (error.status === 409) await catchUp();
+      throw error;
     }
   }
 

@@ -3,7 +3,7 @@
 import { fill, h, refill } from "../dom.js";
 import * as format from "../format.js";
 import { openStep } from "../step-dialog.js";
-import { button, card, failure, notice, statusBadge } from "../widgets/parts.js";
+import { button, card, failure, notice, rewardFigure, statusBadge } from "../widgets/parts.js";
 import { timeline } from "../widgets/timeline.js";
 
 export function resultCard() {
@@ -14,7 +14,7 @@ export function resultCard() {
 
   function show(step) {
     const state = step ? statusBadge(step.status) : h("span.state", "Nothing submitted");
-    refill(headline, h("span.muted", "Reward"), h("strong", format.reward(step?.reward)), state);
+    refill(headline, rewardFigure(step?.reward, state));
     refill(progress, timeline(step));
     refill(trouble, step && failure(step));
   }

@@ -19,7 +19,7 @@ export function pickTask(env, start) {
   const refuse = (error) => fill(refusal, notice("bad", "That did not work", error.message));
   const choose = (task_id) => start({ task_id }).then(() => dialog.close(), refuse);
 
-  function row({ task_id, source, difficulty: level, ...summary }) {
+  function row({ task_id, env, source, difficulty: level, ...summary }) {
     const about = Object.values(summary).filter((value) => value && typeof value === "string");
     const content = [h("span.mono", task_id), tag(difficulty(level)), h("span.about", about.join(" · "))];
     return h("li", button(content, () => choose(task_id), "task"));

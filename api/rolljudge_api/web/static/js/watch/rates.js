@@ -11,6 +11,7 @@ export function reading({ counters, queues }, time) {
   return {
     time,
     scored: steps("scored"),
+    scoredIn: new Map(Object.entries(counters.envs).map(([name, env]) => [name, env.steps.scored ?? 0])),
     failed: steps("failed"),
     tokens: sum(Object.values(counters.tokens)),
     bounds: envs[0]?.running.bounds ?? [],
@@ -33,7 +34,8 @@ export function span(readings, at, seconds) {
   return [readings.find(({ time }) => time >= to.time - seconds), to];
 }
 
-export const rate = ([from, to], name) => (from === to ? null : (to[name] - from[name]) / (to.time - from.time));
+/** How fast the count that `read` takes from a reading grew, a second. */
+export const rate = ([from, to], read) => (from === to ? null : (read(to) - read(from)) / (to.time - from.time));
 
 /** Estimated within its bucket, as Prometheus does. Null if no step fell in the span. */
 export function quantile([from, to], name, share) {

@@ -1,7 +1,7 @@
 // What one status says by itself: rewards, workers, and counts by cause.
 
 import { h } from "../dom.js";
-import { counted, duration, sentence, sum, whole } from "../format.js";
+import { compact, counted, duration, sentence, sum, whole } from "../format.js";
 import { histogram } from "../widgets/charts.js";
 import { card, tag, withCode } from "../widgets/parts.js";
 
@@ -9,13 +9,19 @@ const mean = ({ counts, sum: seconds }) => duration(sum(counts) ? seconds / sum(
 const tenth = (at) => (at < 10 ? `${at / 10} to under ${(at + 1) / 10}` : "1 or more");
 
 /** `counters` is undefined for an environment that has run nothing. */
-export function rewardCard(name, counters) {
+export function rewardCard(name, counters, perSecond) {
   const bars = (counters?.rewards ?? Array(11).fill(0)).map((count, at) => ({ name: tenth(at), count }));
   const { scored = 0, failed = 0 } = counters?.steps ?? {};
+  const figures = counters && [
+    ["Steps/s", compact(perSecond)],
+    ["Mean wait", mean(counters.waiting)],
+    ["Mean run", mean(counters.running)],
+    ["Failed", whole(failed)],
+  ];
   const note = counters
-    ? `Mean wait ${mean(counters.waiting)} · mean run ${mean(counters.running)} · ${whole(failed)} failed`
-    : "No step has run here yet.";
-  const body = h("div.body.stack", histogram("Steps by reward", bars, ["0", "0.5", "1"]), h("p.hint", note));
+    ? h("dl.figures", figures.map(([label, value]) => h("div", h("dt", label), h("dd", value))))
+    : h("p.hint", "No step has run here yet.");
+  const body = h("div.body.stack", histogram("Steps by reward", bars, ["0", "0.5", "1"]), note);
   return card(sentence(name), body, h("span.muted", `${whole(scored)} scored`));
 }
 

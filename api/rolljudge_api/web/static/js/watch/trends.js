@@ -6,9 +6,11 @@ import { lineChart } from "../widgets/charts.js";
 import { card } from "../widgets/parts.js";
 import { quantile, rate, span } from "./rates.js";
 
-export const CHART_SECONDS = 120;
+// The charts widen as their history grows, so that they are not all blank at first.
+const WIDTHS_SECONDS = [30, 60, 120, 240];
+export const CHART_SECONDS = WIDTHS_SECONDS.at(-1);
 const SMOOTHING_SECONDS = 5;
-const RATE_SECONDS = 10;
+export const RATE_SECONDS = 10;
 const LATENCY_SECONDS = 60;
 const QUEUE_COLOURS = { sandbox: "blue", judge: "orange", webhook: "grey" };
 
@@ -20,9 +22,9 @@ function tiles({ queues, workers }, readings) {
   const [moment, minute] = [RATE_SECONDS, LATENCY_SECONDS].map((seconds) => span(readings, -1, seconds));
   const [median, slow] = [0.5, 0.95].map((share) => quantile(minute, "running", share));
   const running = sum(Object.values(queues).map((queue) => queue.running));
-  const tokens = rate(moment, "tokens") ?? 0;
+  const tokens = rate(moment, (each) => each.tokens) ?? 0;
   return [
-    tile("Throughput", compact(rate(moment, "scored")), "steps/s", `${whole(now.scored)} scored in all`),
+    tile("Throughput", compact(rate(moment, (each) => each.scored)), "steps/s", `${whole(now.scored)} scored in all`),
     tile("Queue depth", whole(sum(Object.values(now.depths))), "", `${whole(running)} running now`),
     tile("Median run", duration(median), "", slow ? `95% within ${duration(slow)}` : "None seen this minute"),
     tile("Workers", whole(workers.length), "", counted(sum(workers.map((worker) => worker.slots)), "slot")),
@@ -48,10 +50,11 @@ export function trends() {
       points: spans.map(([from, to]) => ({ x: to.time, y: from === to ? null : read([from, to]) })),
     });
     const now = readings.at(-1).time;
-    const ticks = [[now - CHART_SECONDS, "2 min ago"], [now - CHART_SECONDS / 2, "1 min"], [now, "now"]];
-    const perSecond = (name, colour) => series(name, colour, (each) => rate(each, name), true);
+    const width = WIDTHS_SECONDS.find((seconds) => readings[0].time >= now - seconds);
+    const ticks = [[now - width, `${duration(width)} ago`], [now - width / 2, duration(width / 2)], [now, "now"]];
+    const perSecond = (name, colour) => series(name, colour, (pair) => rate(pair, (each) => each[name]), true);
     const waiting = ([name, colour]) => series(name, colour, ([, to]) => to.depths[name]);
-    const slowest = (name, colour) => series(name, colour, (each) => quantile(each, name, 0.95));
+    const slowest = (name, colour) => series(name, colour, (pair) => quantile(pair, name, 0.95));
     throughput.draw([perSecond("scored", "blue"), perSecond("failed", "red")], ticks);
     depth.draw(Object.entries(QUEUE_COLOURS).map(waiting), ticks);
     latency.draw([slowest("running", "blue"), slowest("waiting", "orange")], ticks);
@@ -59,7 +62,7 @@ export function trends() {
 
   const panel = (title, unit, chart) => card(title, h("div.body", chart.element), h("span.muted", unit));
   const charts = h(
-    "div.thirds",
+    "div.panels",
     panel("Throughput", "steps a second", throughput),
     panel("Queue depth", "waiting for a worker", depth),
     panel("Latency", "95th percentile", latency),

@@ -13,6 +13,7 @@ export function codeEditor(label, code, onchange) {
   const colours = h("pre");
   // Tab moves on until the user starts to edit, so that nobody is caught on their way through the page.
   let editing = false;
+  let frame = null;
   const area = h("textarea", {
     "aria-label": label,
     "aria-describedby": hint.id,
@@ -21,7 +22,8 @@ export function codeEditor(label, code, onchange) {
     autocapitalize: "off",
     autocorrect: "off",
     autocomplete: "off",
-    oninput: changed,
+    // One insertion of many lines raises an event for each.
+    oninput: () => (frame ??= requestAnimationFrame(changed)),
     onscroll: follow,
     onkeydown,
     onclick: () => (editing = true),
@@ -34,6 +36,7 @@ export function codeEditor(label, code, onchange) {
   }
 
   function changed() {
+    frame = null;
     paint();
     onchange(area.value);
   }

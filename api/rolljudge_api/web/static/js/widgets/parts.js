@@ -1,7 +1,7 @@
 // Small pieces that every page uses.
 
 import { h, newId } from "../dom.js";
-import { sentence } from "../format.js";
+import { reward, sentence } from "../format.js";
 
 const TONES = { queued: "idle", running: "busy", scored: "good", failed: "bad", cancelled: "idle" };
 export const STATUSES_AT_END = ["scored", "failed", "cancelled"];
@@ -10,6 +10,11 @@ export const STATUSES_AT_END = ["scored", "failed", "cancelled"];
 export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const statusBadge = (status) => h("span.state", { "data-tone": TONES[status] }, sentence(status));
+export const rewardFigure = (value, state) => [
+  h("span.muted", "Reward"),
+  h(value == null ? "strong.none" : "strong", reward(value)),
+  state,
+];
 export const tag = (text, tone) => text && h("span.tag", { "data-tone": tone }, text);
 export const textBlock = (text) => h("pre.block", { tabindex: 0 }, text);
 export const empty = (title, advice) => h("div.empty", h("strong", title), h("p", withCode(advice)));

@@ -1,0 +1,80 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+
+def echo(server, task_id, **action):
+    body = {"env": "echo", "task": {"task_id": task_id}, "action": action}
+    return server.http.post("/v1/steps?wait=60", json=body).json()
+
+
+def test_figures_follow_the_cluster(visitor, server):
+    visitor.open(server, "watch")
+    expect(visitor.figure("Throughput")).to_have_text("0")
+    echo(server, "counted", reward=0.35)
+    echo(server, "broken", reward=0, fault="raise")
+    expect(visitor.figure("Throughput")).not_to_have_text("0")
+    expect(visitor.figure("Median run")).to_contain_text("s")
+
+    status = server.http.get("/v1/status").json()
+    envs = status["counters"]["envs"]
+    failed = sum(env["steps"].get("failed", 0) for env in envs.values())
+    expect(visitor.figure("Failures")).to_have_text(f"{failed:,}")
+    expect(visitor.figure("Workers")).to_have_text(str(len(status["workers"])))
+    spread = re.compile(f"0.3 to under 0.4: {envs['echo']['rewards'][3]};")
+    expect(visitor.card("Echo").get_by_role("img")).to_have_accessible_name(spread)
+
+
+def test_recent_steps_are_filtered_and_opened_by_keyboard(visitor, server):
+    broken = echo(server, "goes_wrong", reward=0, fault="raise")
+    echo(server, "goes_well", reward=0.9999)
+    page = visitor.open(server, "watch")
+    newest = visitor.card("Recent steps").locator("tbody tr").first
+    expect(newest).to_contain_text("goes_wellechoScored0.999")
+    visitor.field("Environment").select_option("echo")
+    visitor.field("Status").select_option("failed")
+    expect(newest).to_contain_text("goes_wrongechoFailed–")
+
+    visitor.field("Number of steps").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(visitor.dialog).to_contain_text(broken["error"]["code"])
+    page.keyboard.press("Escape")
+    expect(newest.get_by_role("button")).to_be_focused()
+
+    visitor.field("Environment").select_option("refinement")
+    visitor.field("Status").select_option("cancelled")
+    expect(visitor.card("Recent steps")).to_contain_text("No recent step matches")
+
+
+def test_rates_and_latency_come_from_differences(visitor, server):
+    def status(scored, counts):
+        histogram = {"bounds": [1, 2, 4], "counts": counts}
+        env = {"steps": {"scored": scored}, "waiting": histogram, "running": histogram}
+        return {"counters": {"envs": {"a": env, "b": env}, "tokens": {}}, "queues": {}}
+
+    derived = visitor.open(server).evaluate(
+        """async (statuses) => {
+          const { quantile, rate, reading, record, span } = await import("./web/js/watch/rates.js");
+          let readings = [];
+          return statuses.map((status, at) => {
+            readings = record(readings, reading(status, at * 4), 60);
+            const pair = span(readings, -1, 5);
+            const latencies = [0.5, 0.95].map((share) => quantile(pair, "running", share));
+            return [rate(pair, (each) => each.scored), ...latencies];
+          });
+        }""",
+        [
+            status(900, [900, 0, 0, 0]),
+            status(920, [900, 10, 10, 0]),
+            status(920, [900, 10, 10, 0]),
+            status(922, [900, 10, 10, 2]),
+            status(1, [1, 0, 0, 0]),
+        ],
+    )
+    first, busy, idle, past_the_buckets, after_a_reset = derived
+    assert first == after_a_reset == [None, None, None]
+    assert busy == pytest.approx([10, 2, 3.8])
+    assert idle == [0, None, None]
+    assert past_the_buckets == [1, 4, 4]
