@@ -51,7 +51,8 @@ def _parse(text: str) -> httpx.URL:
         url = httpx.URL(text.strip() if "://" in text else f"http://{text.strip()}")
     except httpx.InvalidURL:
         url = httpx.URL()
-    if url.scheme not in _SCHEMES or not url.host or url.query or url.userinfo:
+    has_address = url.scheme in _SCHEMES and url.host and 0 <= (url.port or 0) < 2**16
+    if not has_address or url.query or url.userinfo:
         raise InvalidInput(
             "invalid_url", f"Write the server's URL like {DEFAULT_URL}, with no query or password."
         )

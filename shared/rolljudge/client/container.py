@@ -1,5 +1,6 @@
 """The all-in-one image as one container, run through the `docker` command."""
 
+import contextlib
 import os
 import secrets
 import subprocess
@@ -37,7 +38,17 @@ class Container:
             raise InvalidInput("invalid_env_vars", "Each of `env_vars` must fit on one line.")
         options = ["--name", self._name, "--publish", f"127.0.0.1::{_PORT}", "--env-file", "/dev/stdin"]
         hardening = ["--cap-drop", "ALL", "--security-opt", "no-new-privileges"]
-        _docker("run", "--detach", *options, *hardening, "--", image, stdin="\n".join(lines))
+        _docker(
+            "run",
+            "--detach",
+            "--label",
+            "rolljudge.client",
+            *options,
+            *hardening,
+            "--",
+            image,
+            stdin="\n".join(lines),
+        )
 
     def _url_once_ready(self, timeout: float) -> str:
         deadline = time.monotonic() + timeout
@@ -64,7 +75,8 @@ class Container:
 def _remove(name: str, started_by: int) -> None:
     # A forked data loader inherits the finaliser, and must leave its parent's server alone.
     if os.getpid() == started_by:
-        _run("rm", "--force", "--volumes", name)
+        with contextlib.suppress(Unavailable):
+            _run("rm", "--force", "--volumes", name)
 
 
 def _docker(*arguments: str, stdin: str = "") -> str:

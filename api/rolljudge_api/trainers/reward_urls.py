@@ -1,0 +1,98 @@
+"""A reward URL for OpenRLHF, and one for slime. Neither can leave a sample out, so no reward is an error."""
+
+import asyncio
+from functools import cache
+from typing import Annotated, Any, Self
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field, model_validator
+
+from rolljudge import limits
+from rolljudge.client.rewards import reward_of
+from rolljudge.errors import validate
+from rolljudge.frozen import Record
+from rolljudge.models import EnvInfo, StepRequest
+from rolljudge.trainers.samples import action_of, task_of_label, text_of
+from rolljudge_api.access import owner_of
+from rolljudge_api.routes.common import reply
+from rolljudge_api.routes.envs import describe
+from rolljudge_api.service import Service
+from rolljudge_api.trainers.holding import Holder
+from rolljudge_api.trainers.transcripts import after_prompt, without_end_tokens
+
+Hold = Annotated[
+    float, Query(gt=0, le=limits.WAIT_SECONDS, description="Keep it under the trainer's own time-out.")
+]
+
+# They hang up after 180 s and 300 s.
+_OPENRLHF_HOLD_SECONDS = 170
+_SLIME_HOLD_SECONDS = 290
+_MOST_SAMPLES = 1000
+
+
+class OpenRlhfRequest(Record):
+    query: list[str] = Field(min_length=1, max_length=_MOST_SAMPLES)
+    """Each prompt with its response."""
+    prompts: list[str]
+    labels: list[Any]
+    """Each a task's id, or a task."""
+
+    @model_validator(mode="after")
+    def _lists_match(self) -> Self:
+        if not len(self.query) == len(self.prompts) == len(self.labels):
+            raise ValueError("`query`, `prompts` and `labels` must be of one length")
+        return self
+
+
+class OpenRlhfReply(Record):
+    """For one query each is a number: OpenRLHF 0.11 would give a list one dimension too many."""
+
+    rewards: float | list[float]
+    scores: float | list[float]
+    extra_logs: dict[str, float] = {}
+
+
+class SlimeRequest(Record):
+    response: str
+    label: Any = None
+    """A task's id, or a task."""
+
+
+def router(service: Service, holder: Holder) -> APIRouter:
+    routes = APIRouter(prefix="/v1/envs/{env}")
+
+    @cache
+    def info_of(env: str) -> EnvInfo:
+        return describe(service.registry[env])
+
+    def step_of(env: str, label: Any, response: str) -> StepRequest | None:
+        task = task_of_label(label)
+        action = action_of(info_of(env), without_end_tokens(text_of(response)))
+        return (
+            None if action is None else validate(StepRequest, {"env": env, "action": action, **task}, "label")
+        )
+
+    async def reward(request: Request, step: StepRequest | None, wait: float) -> float:
+        return 0.0 if step is None else reward_of(await holder.score(owner_of(request), step, wait))
+
+    @routes.post("/openrlhf", response_model=OpenRlhfReply)
+    async def openrlhf_reward(
+        request: Request, env: str, body: OpenRlhfRequest, wait: Hold = _OPENRLHF_HOLD_SECONDS
+    ) -> Response:
+        """For `--reward.remote_url`."""
+        samples = zip(body.query, body.prompts, body.labels, strict=True)
+        steps = await asyncio.to_thread(
+            lambda: [step_of(env, label, after_prompt(query, prompt)) for query, prompt, label in samples]
+        )
+        rewards = await asyncio.gather(*(reward(request, step, wait) for step in steps))
+        shaped = rewards[0] if len(rewards) == 1 else rewards
+        return reply(OpenRlhfReply(rewards=shaped, scores=shaped))
+
+    @routes.post("/slime")
+    async def slime_reward(
+        request: Request, env: str, body: SlimeRequest, wait: Hold = _SLIME_HOLD_SECONDS
+    ) -> float:
+        """For `--rm-type remote_rm --rm-url`."""
+        return await reward(request, await asyncio.to_thread(step_of, env, body.label, body.response), wait)
+
+    return routes

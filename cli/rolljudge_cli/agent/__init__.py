@@ -1,0 +1,1 @@
+"""An LLM agent that plays the code tasks."""

@@ -1,0 +1,51 @@
+"""Runs a program for `POST /run_code`. The program controls all that it reports, so this is no test."""
+
+from pydantic import Field
+
+from rolljudge import limits
+from rolljudge.environment import Action, Environment, Observation, Outcome, Progress, State, Task
+from rolljudge.work.base import Working
+from rolljudge.work.code import Execute, ProgramOutput
+
+MAX_SECONDS = 300
+MAX_MEMORY_MB = 8192
+
+
+class ProgramLimits(Task):
+    cpu_seconds: float = Field(gt=0, le=MAX_SECONDS)
+    memory_mb: int = Field(ge=16, le=MAX_MEMORY_MB)
+
+
+class Program(Action):
+    code: str = Field(max_length=limits.CODE_CHARS)
+    stdin: str = ""
+
+
+class ProgramState(State):
+    output: ProgramOutput | None = None
+
+
+class ProgramObservation(Observation):
+    output: ProgramOutput | None
+
+
+class RunCode(Environment[ProgramLimits, ProgramState, Program]):
+    name = "run_code"
+    task_model = ProgramLimits
+    state_model = ProgramState
+    action_model = Program
+    observation_model = ProgramObservation
+    needs = ("sandbox",)
+    listed = False
+
+    def step(
+        self, task: ProgramLimits, state: ProgramState, action: Program
+    ) -> Working[Outcome[ProgramState]]:
+        output: ProgramOutput = yield Execute(
+            code=action.code, stdin=action.stdin, cpu_seconds=task.cpu_seconds, memory_mb=task.memory_mb
+        )
+        succeeded = output.status == "finished" and output.return_code == 0
+        return Outcome(ProgramState(output=output), reward=float(succeeded), done=True)
+
+    def observe(self, task: ProgramLimits, state: ProgramState, progress: Progress) -> ProgramObservation:
+        return ProgramObservation(output=state.output)

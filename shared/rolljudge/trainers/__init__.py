@@ -1,0 +1,1 @@
+"""Adapters for RL trainers. None of them imports its trainer."""

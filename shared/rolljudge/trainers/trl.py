@@ -1,0 +1,175 @@
+"""A reward function and an environment for TRL's trainers."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from statistics import fmean
+from typing import Any, Literal, TypeAlias, get_args
+
+from rolljudge.client.rewards import StepFailed, reward_of
+from rolljudge.errors import InvalidInput, Overloaded, RolljudgeError, Unavailable
+from rolljudge.trainers.prompts import feedback_for, prompt_for
+from rolljudge.trainers.samples import DEFAULT_ENV, action_of, task_of_row, text_of
+from rolljudge.trainers.servers import server_at
+
+log = logging.getLogger("rolljudge")
+
+OnError: TypeAlias = Literal["none", "group_mean", "raise"]
+
+
+@dataclass(frozen=True, eq=False)
+class RewardFunction:
+    """For `reward_funcs`. It scores a whole batch at once, and can be pickled.
+
+    `on_error` decides what a completion gets when it cannot be scored. `group_mean` gives it the mean of the
+    others for its prompt, and so no advantage. `none` leaves it out, but TRL reads None as 0 beside another
+    reward function. `raise` ends the run.
+    """
+
+    env: str = DEFAULT_ENV
+    _: KW_ONLY
+    on_error: OnError = "group_mean"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    retry_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.on_error not in get_args(OnError):
+            raise InvalidInput("invalid_setting", f"`on_error` is one of: {', '.join(get_args(OnError))}.")
+
+    @property
+    def __name__(self) -> str:
+        """TRL names its metrics by this."""
+        return f"rolljudge_{self.env}"
+
+    def __call__(
+        self,
+        prompts: Sequence[Any],
+        completions: Sequence[Any],
+        completion_ids: object = None,
+        log_metric: Callable[[str, float], None] | None = None,
+        **extra: Any,
+    ) -> list[float | None]:
+        columns = {"prompt": prompts} | {
+            name: values
+            for name, values in extra.items()
+            if isinstance(values, list) and name != "environments"
+        }
+        rows = [{name: values[at] for name, values in columns.items()} for at in range(len(completions))]
+        results = self._score(rows, completions)
+        errors = [result for result in results if isinstance(result, RolljudgeError)]
+        if errors and self.on_error == "raise":
+            raise errors[0]
+        if errors:
+            log.warning(
+                "%d of %d completions have no reward. The first: %s", len(errors), len(rows), errors[0]
+            )
+        if log_metric and rows:
+            log_metric(f"rewards/{self.__name__}/unscored", len(errors) / len(rows))
+        rewards = [None if isinstance(result, RolljudgeError) else result for result in results]
+        return _with_group_means(rows, rewards) if errors and self.on_error == "group_mean" else rewards
+
+    def _score(self, rows: list[dict[str, Any]], completions: Sequence[Any]) -> list[float | RolljudgeError]:
+        results: list[float | RolljudgeError] = [0.0] * len(rows)
+        bodies = {}
+        server = server_at(self.base_url, self.api_key, self.retry_seconds)
+        try:
+            env = server.env(self.env)
+            for at, (row, completion) in enumerate(zip(rows, completions, strict=True)):
+                action = action_of(env, text_of(completion))
+                try:
+                    task = task_of_row(self.env, row)
+                except InvalidInput as error:
+                    results[at] = error
+                    continue
+                if action is not None:
+                    bodies[at] = {"env": self.env, "action": action, "options": self.options, **task}
+            steps = server.client.batch(bodies.values())
+        except (Unavailable, Overloaded) as error:
+            return [error] * len(rows)
+        for at, step in zip(bodies, steps, strict=True):
+            try:
+                results[at] = reward_of(step)
+            except StepFailed as error:
+                results[at] = error
+        return results
+
+
+def _with_group_means(rows: list[dict[str, Any]], rewards: list[float | None]) -> list[float | None]:
+    """A group with no reward at all keeps None throughout, which gives none of it an advantage."""
+    groups = [repr(row) for row in rows]
+    scored = defaultdict(list)
+    for group, reward in zip(groups, rewards, strict=True):
+        if reward is not None:
+            scored[group].append(reward)
+    return [
+        fmean(scored[group]) if reward is None and group in scored else reward
+        for group, reward in zip(groups, rewards, strict=True)
+    ]
+
+
+class ToolEnv:
+    """For `environment_factory`. The model gets one tool, `submit`, and feedback after each attempt.
+
+    TRL makes a tool of every other public method, so add none by accident.
+    """
+
+    def __init__(
+        self,
+        env: str = DEFAULT_ENV,
+        *,
+        options: Mapping[str, Any] | None = None,
+        max_steps: int | None = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        retry_seconds: float | None = None,
+    ) -> None:
+        self._env, self._options, self._max_steps = env, options or {}, max_steps
+        self._server = server_at(base_url, api_key, retry_seconds)
+        self._reward: float | None = None
+
+    def reset(self, **row: Any) -> str:
+        """Start the row's task. TRL adds the text to the prompt."""
+        task = task_of_row(self._env, row)
+        self._info = self._server.env(self._env)
+        self._episode = self._server.client.reset(
+            self._env, options=self._options, max_steps=self._max_steps, **task
+        )
+        self._reward, self._done = 0.0, False
+        # TRL runs all the tool calls of one turn at once, and an episode takes one step at a time.
+        self._turn = asyncio.Lock()
+        return f"\n\n{prompt_for(self._episode)}\n\nHand in your answer with the `submit` tool."
+
+    async def submit(self, answer: str) -> str:
+        """Hand in an answer, and get feedback on it. The last answer is the one that counts.
+
+        Args:
+            answer: The whole answer.
+        """
+        async with self._turn:
+            if self._done:
+                return "The episode is over, so this answer was not scored."
+            if not isinstance(answer, str):
+                return "`answer` must be a string."
+            if (action := action_of(self._info, text_of(answer))) is None:
+                self._reward = 0.0
+                return "The answer is too long."
+            earlier, self._reward = self._reward, None
+            try:
+                step = await self._server.async_client.step(self._episode, action)
+                self._reward, self._done = reward_of(step), step.done
+            except RolljudgeError as error:
+                if error.code == "invalid_action":
+                    self._reward = earlier
+                    return error.message
+                log.warning("An answer has no reward: %s", error)
+                # The cause is for the operator. In the transcript it would be something to learn from.
+                return "The answer could not be scored. The attempt was not spent."
+            return feedback_for(step) + ("\nThe episode is over." if step.done else "")
+
+    def get_reward(self) -> float | None:
+        """The last answer's score, 0 where there was no answer, and None where it could not be scored."""
+        return self._reward

@@ -1,0 +1,34 @@
+"""A custom reward function for verl."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rolljudge.client.rewards import reward_of
+from rolljudge.trainers.samples import DEFAULT_ENV, action_of, task_of_label, text_of
+from rolljudge.trainers.servers import server_at
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    env: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    base_url: str | None = None,
+    retry_seconds: float | None = None,
+    **_: Any,
+) -> float:
+    """Score one sample. `ground_truth` is a task's id or a task, and the keywords come from `reward_kwargs`.
+
+    verl has no way to leave a sample out, so a sample that cannot be scored raises. The key is only read from
+    ROLLJUDGE_API_KEY, because verl prints its configuration and sends it to loggers.
+    """
+    server = server_at(base_url, None, retry_seconds)
+    info = server.env(env or (data_source if data_source in server.envs() else DEFAULT_ENV))
+    task = task_of_label(ground_truth)
+    action = action_of(info, text_of(solution_str))
+    if action is None:
+        return 0.0
+    return reward_of(server.client.score(info.name, action, options=options or {}, **task))

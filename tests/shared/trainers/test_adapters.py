@@ -1,0 +1,124 @@
+import asyncio
+import inspect
+import json
+import pickle
+
+import pytest
+
+from rolljudge import InvalidInput, NotFound, StepFailed, Unavailable, limits
+from rolljudge.trainers.trl import RewardFunction, ToolEnv
+from rolljudge.trainers.verl import compute_score
+from tests.support.pipeline import free_port
+from tests.support.relay import Relay
+
+TASK = {"entry_points": ["f"], "tests": [{"code": "assert f(0) == 0"}, {"code": "assert f(2) == 4"}]}
+RIGHT, HALF = "Here:\n```python\ndef f(x):\n    return 2 * x\n```", "def f(x): return x"
+
+
+def test_a_pickled_reward_function_scores_as_trl_calls_it(server):
+    reward = RewardFunction(base_url=server.url)
+    assert reward(prompts=["p"], completions=[HALF], task=[TASK]) == [0.5]
+    texts = [RIGHT, HALF, "", "#" * (limits.CODE_CHARS + 1)]
+    metrics = {}
+    rewards = pickle.loads(pickle.dumps(reward))(
+        prompts=[[{"role": "user", "content": "p"}]] * 4,
+        completions=[[{"role": "assistant", "content": text}] for text in texts],
+        completion_ids=[[1]] * 4,
+        task=[json.dumps(TASK)] * 4,
+        trainer_state=object(),
+        log_metric=metrics.__setitem__,
+    )
+    assert rewards == [1.0, 0.5, 0.0, 0.0]
+    assert metrics == {"rewards/rolljudge_code_debug/unscored": 0}
+
+
+# `echo` pays what the completion says, and cannot score one that is no number.
+MIXED = {
+    "prompts": ["a", "a", "a", "b", "b", "c"],
+    "completions": ["0.25", "?", "0.75", "1", "?", "?"],
+    "task_id": ["only"] * 6,
+}
+
+
+@pytest.mark.parametrize(
+    ("on_error", "expected"),
+    [("none", [0.25, None, 0.75, 1, None, None]), ("group_mean", [0.25, 0.5, 0.75, 1, 1, None])],
+)
+def test_an_unscored_completion_is_never_a_zero(server, caplog, on_error, expected):
+    assert RewardFunction("echo", on_error=on_error, base_url=server.url)(**MIXED) == expected
+    assert "3 of 6 completions have no reward" in caplog.text
+
+
+def test_on_error_raise(server):
+    with pytest.raises(StepFailed):
+        RewardFunction("echo", on_error="raise", base_url=server.url)(**MIXED)
+
+
+def test_an_outage_gives_no_reward():
+    absent = {"base_url": f"127.0.0.1:{free_port()}", "retry_seconds": 0}
+    assert RewardFunction("echo", **absent)(**MIXED) == [None] * 6
+    with pytest.raises(Unavailable):
+        compute_score("echo", "1", "only", **absent)
+
+
+def test_wrong_settings_raise_whatever_on_error_says(server):
+    with pytest.raises(InvalidInput, match="group_mean"):
+        RewardFunction(on_error="zero")
+    with pytest.raises(NotFound, match="code_debug"):
+        RewardFunction("code", on_error="none", base_url=server.url)(**MIXED)
+
+
+def test_the_tool_env_shows_trl_one_tool():
+    methods = [name for name, _ in inspect.getmembers(ToolEnv, inspect.isfunction) if name[0] != "_"]
+    assert methods == ["get_reward", "reset", "submit"]
+
+
+def test_a_rollout_earns_its_last_score_and_a_reset_forgets_it(server):
+    env = ToolEnv(base_url=server.url)
+
+    async def one_turn():
+        return await asyncio.gather(env.submit(HALF), env.submit(RIGHT), env.submit("too late"))
+
+    assert "`f`" in env.reset(prompt="p", task=TASK)
+    first, second, third = asyncio.run(one_turn())
+    assert "1 of 2 tests passed" in first
+    assert "2 of 2 tests passed" in second
+    assert "not scored" in third
+    assert env.get_reward() == 1.0
+    env.reset(task=TASK)
+    assert env.get_reward() == 0.0
+
+
+def test_a_rollout_that_we_failed_has_no_reward(server):
+    with Relay(server.port) as relay:
+        env = ToolEnv("echo", base_url=relay.url, retry_seconds=0)
+        env.reset(task_id="only")
+        relay.script.append(503)
+        assert "could not be scored" in asyncio.run(env.submit("1"))
+        assert env.get_reward() is None
+        asyncio.run(env.submit("0.5"))
+        assert "Invalid action" in asyncio.run(env.submit("?"))
+        assert env.get_reward() == 0.5
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        json.dumps(TASK),
+        json.dumps({"fn_name": "f", "inputs": [[0], [2]], "outputs": [0, 4]}),
+        {"assert_case": ["assert f(0) == 0", "assert f(2) == 4"]},
+    ],
+)
+def test_verl_ground_truths(server, monkeypatch, truth):
+    monkeypatch.setenv("ROLLJUDGE_URL", server.url)
+    scores = [
+        compute_score(data_source="apps", solution_str=text, ground_truth=truth, extra_info={}, unknown=1)
+        for text in (RIGHT, HALF, "import os\nos._exit(0)")
+    ]
+    assert scores == [1.0, 0.5, 0.0]
+
+
+def test_verl_takes_the_environment_from_the_data_source(server):
+    assert compute_score("echo", "0.25", "only", base_url=server.url) == 0.25
+    with pytest.raises(NotFound):
+        compute_score("echo", "0.25", "only", base_url=server.url, env="debate")
