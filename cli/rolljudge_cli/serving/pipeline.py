@@ -19,6 +19,7 @@ from rolljudge.store.connection import connect_async
 from rolljudge_cli.serving.child import Child
 from rolljudge_cli.serving.private_redis import private_redis
 from rolljudge_cli.serving.role_process import start_role_process
+from rolljudge_workers.judge import check_judge
 
 _DRAIN_SECONDS = 60
 
@@ -35,6 +36,8 @@ class Pipeline:
 def running_pipeline(settings: Settings) -> Iterator[Pipeline]:
     registry = load_registry(settings.envs)
     _check_port(settings)
+    if settings.chosen_judge:
+        check_judge(settings)
     with ExitStack() as stack:
         children = []
         redis_url = settings.redis_url
