@@ -26,7 +26,7 @@ def note(message: object) -> None:
 def with_progress(items: Iterable[T], noun: str) -> Iterator[T]:
     """Count `items` on stderr: live on a terminal of its own, and now and then in a log."""
     is_live = sys.stderr.isatty() and not sys.stdout.isatty()
-    columns = SpinnerColumn(), TextColumn(f"{{task.completed:,}} {noun} done"), TimeElapsedColumn()
+    columns = SpinnerColumn(), TextColumn(f"{noun.title()} done: {{task.completed:,}}"), TimeElapsedColumn()
     logged = time.monotonic()
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not is_live
@@ -35,6 +35,6 @@ def with_progress(items: Iterable[T], noun: str) -> Iterator[T]:
         for count, item in enumerate(items, 1):
             progress.advance(counter)
             if not is_live and time.monotonic() - logged > _LOGGED_EVERY_SECONDS:
-                note(f"{count:,} {noun} done")
+                note(f"{noun.title()} done: {count:,}")
                 logged = time.monotonic()
             yield item

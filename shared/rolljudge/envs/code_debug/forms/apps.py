@@ -47,6 +47,9 @@ class AppsRow(ForeignRow):
     inputs: MaybeEncoded[list[Any]]
     outputs: MaybeEncoded[list[Any]]
     fn_name: str | None = None
+    cpu_seconds: Any = 10
+    """This and the memory are what verl allows."""
+    memory_mb: Any = 1024
     float_tolerance: float = Field(_TOLERANCE, ge=0)
 
     def read(self) -> CodeTask:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from pydantic import AliasChoices, Field
 
@@ -39,6 +40,8 @@ class AssertsRow(ForeignRow):
     challenge_test_list: MaybeEncoded[tuple[str, ...]] = ()
     test_imports: MaybeEncoded[tuple[str, ...]] = ()
     test_setup_code: str = ""
+    cpu_seconds: Any = 15
+    """These sets state no limit, and the reference of MBPP 123 takes over 5 seconds for one assert."""
 
     def read(self) -> CodeTask:
         tests = [code.strip() for code in [*self.asserts, *self.challenge_test_list]]
