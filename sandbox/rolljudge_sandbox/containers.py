@@ -53,7 +53,8 @@ class Containers(Backend):
         self._next_sweep = 0.0
         with _engine_errors(_NO_ENGINE):
             pool_size = 2 * settings.sandbox_concurrency + 4
-            self._api = docker.from_env(timeout=int(SILENCE_SECONDS), max_pool_size=pool_size).api
+            self._client = docker.from_env(timeout=int(SILENCE_SECONDS), max_pool_size=pool_size)
+        self._api = self._client.api
         with _engine_errors(f"The image {self._image} cannot be pulled; pull it or set --sandbox-image."):
             self._image_id = self._find_image()
         self._janitor = subprocess.Popen(
@@ -67,10 +68,10 @@ class Containers(Backend):
     def _find_image(self) -> str:
         """Its id, since compiled code is kept and a tag may come to mean another Python."""
         try:
-            return str(self._api.inspect_image(self._image)["Id"])
+            image = self._client.images.get(self._image)
         except ImageNotFound:
-            self._api.pull(self._image)
-            return str(self._api.inspect_image(self._image)["Id"])
+            image = self._client.images.pull(self._image)
+        return str(image.id)
 
     def start(self) -> Connection:
         with _engine_errors(
@@ -192,7 +193,7 @@ class _Container(Connection):
     def ran_out_of_memory(self) -> bool:
         # The container may be gone already, but the engine remembers its events.
         time.sleep(_OOM_NOTICE_SECONDS)
-        query = {
+        query: dict[str, Any] = {
             "since": 1,
             "until": time.time(),
             "filters": f'{{"container":["{self._id}"],"event":["oom"]}}',

@@ -99,14 +99,11 @@ class _Scoring:
             room = USUAL_OUTPUT_BYTES + 2 * len(expected)
             job = self.job._replace(stdin=_encode(test.stdin or ""), output_bytes=room)
             played, limit = self._play(job)
-            verdict = self.verdicts[place] = (
+            self.verdicts[place] = (
                 limit
                 or _program_failure(played, job)
                 or compare_output(played.stdout.decode(errors="replace"), expected, test.float_tolerance)
             )
-            # A hidden test's input cannot have had a part in this.
-            if verdict.status == "syntax_error" and not test.hidden:
-                self.rest = verdict
 
     def run_calls(self, places: list[int], suites: SuiteCache) -> None:
         work = self._work
@@ -125,18 +122,31 @@ class _Scoring:
             kinds = [event[0] for event in played.events]
             found = [_verdict(event) for event in played.events if event[0] in _STATUSES]
             if BROKEN in kinds:
-                raise _broken_task(played.events[kinds.index(BROKEN)], places, done + len(found))
-            if not (found and STOPPED in kinds):
+                broken = played.events[kinds.index(BROKEN)]
+                self._blame_task(broken, places, done + len(found))
+                found = [Verdict(status="error", message=broken[1])]
+            elif not (found and STOPPED in kinds):
+                if LOADING not in kinds and limit is None and played.ending == "done":
+                    raise RunnerLost("The candidate ended before it had the submission.")
                 found.append(limit or crash_verdict(played, job))
-            if LOADING not in kinds:
-                raise _broken_task([BROKEN, found[0].message, "setup"], places, done)
+                if LOADING not in kinds:
+                    self._blame_task([BROKEN, found[0].message, "setup"], places, done)
             if READY not in kinds:  # The import failed, and would again.
                 found = found[:1] * len(places)
             self.verdicts.update(zip(places[done:], found, strict=False))
             done += len(found)
 
+    def _blame_task(self, event: list[str], places: list[int], current: int) -> None:
+        """Raise, unless `setup` may have failed for what the submission did in an earlier round."""
+        cause, where = [*event, "", ""][1:3]
+        if where == "setup" and self.verdicts:
+            return
+        position = int(where) if where.isdecimal() else current
+        part = "setup" if where == "setup" or position >= len(places) else f"test {places[position] + 1}"
+        raise WorkFailed("broken_task", f"The task's {part} cannot run: {cause.rstrip('.')}. Mend the task.")
+
     def _may_go_on(self) -> bool:
-        return self._seconds_left > 0 and self._waste_left > 0 and self.rest is _NOT_RUN
+        return self._seconds_left > 0 and self._waste_left > 0
 
     def _play(self, job: Job) -> tuple[Round, Verdict | None]:
         played = _play(self._runner, job._replace(seconds_left=self._seconds_left))
@@ -185,10 +195,3 @@ def _program_failure(played: Round, job: Job) -> Verdict | None:
         return _verdict([played.events[0][0], stderr])
     crash = crash_verdict(played, job)
     return Verdict(status=crash.status, message=f"{crash.message}\n{stderr}".strip())
-
-
-def _broken_task(event: list[str], places: list[int], current: int) -> WorkFailed:
-    cause, where = [*event, "", ""][1:3]
-    position = int(where) if where.isdecimal() else current
-    part = "setup" if where == "setup" or position >= len(places) else f"test {places[position] + 1}"
-    return WorkFailed("broken_task", f"The task's {part} cannot run: {cause.rstrip('.')}. Mend the task.")

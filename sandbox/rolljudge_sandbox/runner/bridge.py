@@ -49,7 +49,7 @@ class Bridge:
     def __init__(self, incoming: int, outgoing: int, *, is_tester: bool) -> None:
         self._incoming, self._outgoing = incoming, outgoing
         self.objects = Objects(self, is_tester=is_tester)
-        self._codec = Codec(self.objects, is_tester=is_tester)
+        self._codec = Codec(self.objects, is_tester=is_tester, on_large=self.expect_delay)
         self.lock = RLock()
 
     def call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -63,14 +63,11 @@ class Bridge:
     def request(self, *request: Any) -> Any:
         """Have the other side do (operation, target, *arguments), and return or raise what it did."""
         with self.lock:
-            reply = self.exchange(list(request))
+            self.send(list(request))
+            reply = self.await_reply()
         if reply[0] == "return":
             return reply[1]
         raise reply[1]
-
-    def exchange(self, request: list[Any], *, may_unlink: bool = False) -> list[Any]:
-        self.send(request, may_unlink=may_unlink)
-        return self.await_reply()
 
     def await_reply(self) -> list[Any]:
         while True:
@@ -100,12 +97,18 @@ class Bridge:
 
     def receive(self) -> list[Any]:
         try:
-            values = self._codec.decode(read_frame(self._incoming))
+            values = self._codec.decode(self.read())
             if type(values[0]) is not str:
                 raise ValueError("a message must begin with its kind")
         except BaseException as error:
             self.give_up(error)
         return values
+
+    def read(self) -> bytes:
+        return read_frame(self._incoming)
+
+    def expect_delay(self) -> None:
+        """The message that is being written is large."""
 
     def explain(self, error: BaseException) -> str:
         """What the other side may know of where an exception came from."""

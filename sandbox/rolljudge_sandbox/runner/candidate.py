@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from . import limits, preload
 from .bridge import Bridge
-from .protocol import OUT_OF_MEMORY, SOLUTION, TEXT_CHARS, read_frame, write_all
+from .protocol import OUT_OF_MEMORY, SOLUTION, TEXT_CHARS, frame, read_frame, write_all
 
 _FILE = f"{SOLUTION}.py"
 _RECURSION_LIMIT = 1020
@@ -28,6 +28,10 @@ def main(calls: int, replies: int) -> None:
     limits.apply(memory_bytes, output_bytes)
     if "numpy" in source and "random" in source:
         preload.seed(source, 0)
+    if "multiprocessing" in source or "ProcessPool" in source:
+        from . import semaphores
+
+        semaphores.install()
     if entry_points is None:
         _run_program(source, replies)
     _CandidateBridge(calls, replies, source).serve(entry_points, helpers)
@@ -83,6 +87,10 @@ class _CandidateBridge(Bridge):
         finally:
             for place, name, value in zip(places, target, before):
                 setattr(place, name, value)
+
+    def expect_delay(self) -> None:
+        write_all(self._outgoing, frame(b""))
+        os.read(self._incoming, 1)
 
     def explain(self, error: BaseException) -> str:
         return _describe(error, self._source)

@@ -10,6 +10,7 @@ written-back arguments and true identity. A link ends when either side lets go o
 from __future__ import annotations
 
 from _json import encode_basestring, make_encoder, make_scanner
+from collections.abc import Callable
 from operator import is_
 from sys import getrefcount
 from types import SimpleNamespace
@@ -21,6 +22,7 @@ _TEXT_AND_FLOATS = frozenset({str, float, bool, type(None)})
 _INTEGERS = frozenset({int, bool})
 _HUGE = 1 << 1000
 """Larger integers go in hexadecimal, which takes linear time."""
+_LARGE = 20_000
 _WORTH_KEEPING = 256
 _LINK_WEIGHT = 20
 _FREE_CHECKS, _CHECKS_PER_COPY = 100_000, 50
@@ -69,8 +71,9 @@ class Objects(Protocol):
 
 
 class Codec:
-    def __init__(self, objects: Objects, *, is_tester: bool) -> None:
-        self._objects = objects
+    def __init__(self, objects: Objects, *, is_tester: bool, on_large: Callable[[], None]) -> None:
+        """`on_large` is called once for a message that will take long to write."""
+        self._objects, self._on_large = objects, on_large
         self._parity = self._last_number = int(is_tester)
         self._links: dict[int, Link] = {}
         self.numbers: dict[int, int] = {}
@@ -80,6 +83,7 @@ class Codec:
 
     def encode(self, values: list[Any], *, may_unlink: bool = False) -> bytes:
         message = _Message()
+        self._count(message, self._weight)
         dropped = self._check_links(message, may_unlink) if self._links and not self._filling else []
         written = self._write_all(values, message)
         fills = []
@@ -168,7 +172,13 @@ class Codec:
         if link and self.numbers.get(id(link.value)) == number:
             del self.numbers[id(link.value)]
 
+    def _count(self, message: _Message, items: int) -> None:
+        message.size += items
+        if message.size - items < _LARGE <= message.size:
+            self._on_large()
+
     def _write_all(self, values: Any, message: _Message) -> Any:
+        self._count(message, len(values))
         if len(values) > 8 and _are_scalars(values):
             return values
         return [
@@ -189,6 +199,7 @@ class Codec:
             if kind is None:
                 kind = self._objects.kind_of(value)
                 parts = kind.parts(value)
+                self._count(message, len(parts))
                 if parts and not _are_scalars(parts):
                     stack.append((value, kind, parts))
                     stack += [(part, None, None) for part in parts if not _are_scalars((part,))]
@@ -216,9 +227,10 @@ class Codec:
 
 
 class _Message:
-    __slots__ = ("nodes", "passing", "unfilled")
+    __slots__ = ("nodes", "passing", "size", "unfilled")
 
     def __init__(self) -> None:
+        self.size = 0
         self.nodes: list[Any] = []
         self.passing: dict[int, tuple[int, Any]] = {}
         """By `id`. It holds each value, so that no `id` is used again."""

@@ -10,14 +10,13 @@ from types import CodeType, CoroutineType, FunctionType, GeneratorType, MethodTy
 from typing import Any
 
 from . import small_pytest
-from .feedback import Skipped, show
+from .feedback import show
 from .fixtures import Arguments, parameters_of
-from .guard import TRACEBACK
+from .guard import TRACEBACK, Guard
 from .handles import Mirror
+from .objects import TASK_MODULES
 from .small_pytest import MARKS, Case, Fixture, Mark
-from .suite import Mismatch, Unrunnable
-
-_called: set[Any] = set()
+from .suite import Mismatch, Skipped, Unrunnable
 
 
 def install_frameworks(libraries: str) -> None:
@@ -25,37 +24,39 @@ def install_frameworks(libraries: str) -> None:
     if "unittest" in libraries:
         import unittest
 
-        unittest.main = small_pytest.main  # type: ignore[assignment,misc]
-        if unittest.TestCase.assertEqual.__module__ != __name__:
-            unittest.TestCase.assertEqual = _keeping_values(unittest.TestCase.assertEqual)  # type: ignore[method-assign]
+        unittest.main = small_pytest.main  # type: ignore[assignment]
+        unittest.TestCase.assertEqual = _assert_equal  # type: ignore[method-assign]
 
 
-def _keeping_values(assert_equal: Any) -> Any:
-    def assertEqual(self: Any, first: Any, second: Any, msg: Any = None) -> None:
-        if not first == second:
-            raise Mismatch("", "==", (first, second), *([] if msg is None else [msg]))
-
-    return assertEqual
+def _assert_equal(self: Any, first: Any, second: Any, msg: Any = None) -> None:
+    if not first == second:
+        raise Mismatch("", "==", (first, second), *([] if msg is None else [msg]))
 
 
-def run_with_functions(code: CodeType, names: dict[str, Any]) -> None:
+def run_with_functions(code: CodeType, names: dict[str, Any], bridge: Guard) -> None:
     before = dict(names)
-    exec(code, names)
-    defined = {name: value for name, value in names.items() if before.get(name) is not value}
+    small_pytest.main_calls.clear()
+    try:
+        exec(code, names)
+    except SystemExit:
+        if not small_pytest.main_calls or bridge.requests:  # Anything but `sys.exit(pytest.main())`.
+            raise
+    was_script = bridge.requests > 0
+    defined = {
+        name: value
+        for name, value in names.items()
+        if small_pytest.main_calls or before.get(name) is not value
+    }
     outcomes: list[bool] = []
     for name, value in defined.items():
         if name.startswith("test") and type(value) is FunctionType:
-            if not _is_helper(name, value, code, names):
+            # A script may define `test_case(x, y)` and call it itself.
+            if not (was_script and _mentions(code, name)):
                 outcomes += _run_function(value, names)
         elif _is_test_class(name, value):
             outcomes += _run_class(value, names)
     if outcomes and not any(outcomes):
         raise Skipped
-
-
-def _is_helper(name: str, function: FunctionType, code: CodeType, names: dict[str, Any]) -> bool:
-    """A script may define `test_case(x, y)` and call it itself."""
-    return _mentions(code, name) and not hasattr(function, MARKS)
 
 
 def _mentions(code: CodeType, name: str) -> bool:
@@ -70,7 +71,7 @@ def _mentions(code: CodeType, name: str) -> bool:
 
 
 def _is_test_class(name: str, value: Any) -> bool:
-    if not isinstance(value, type) or type(value) is Mirror or value.__module__ != "__main__":
+    if not isinstance(value, type) or type(value) is Mirror or value.__module__ not in TASK_MODULES:
         return False
     return _is_unittest(value) or (name.startswith("Test") and value.__init__ is object.__init__)  # type: ignore[misc]
 
@@ -139,7 +140,9 @@ def _call(
     function: Any, instance: Any, arguments: Arguments, names: dict[str, Any], cleanups: ExitStack
 ) -> None:
     if instance is None:
-        hooks = {name: names[name] for name in ("setup_function", "teardown_function") if name in names}
+        hooks: dict[str, Any] = {
+            name: names[name] for name in ("setup_function", "teardown_function") if name in names
+        }
         _around(type("Module", (), hooks), "setup_function", "teardown_function", cleanups, function)
     else:
         cleanups.callback(_run_cleanups, instance)

@@ -66,7 +66,7 @@ def _build(cls: Any, text: str, grouped: tuple[BaseException, ...] | None) -> Ba
 
 
 def _contents(error: BaseException) -> list[Any]:
-    contents = [error.args, error.__cause__]
+    contents: list[Any] = [error.args, error.__cause__]
     for name in (*_slots(error), *vars(error)):
         if not name.startswith("_") and getattr(error, name, None) is not None:
             contents += [name, getattr(error, name)]

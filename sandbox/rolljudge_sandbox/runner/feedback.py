@@ -7,18 +7,10 @@ from typing import Any
 
 from . import limits
 from .guard import TRACEBACK
-from .suite import Mismatch
+from .suite import Failed, Mismatch, Skipped
 
 _VALUE_CHARS = 600
 _LONG_BITS = 4000
-
-
-class Failed(BaseException):
-    """`pytest.fail`. Like pytest's own, it passes through `except Exception`."""
-
-
-class Skipped(BaseException):
-    """The test skipped itself, which earns nothing."""
 
 
 class _Brief(reprlib.Repr):
@@ -57,15 +49,16 @@ def verdict_for(error: BaseException, entry_points: tuple[str, ...]) -> list[str
 
 
 def _describe_mismatch(mismatch: Mismatch) -> list[str]:
-    actual, *others = map(show, mismatch.values)
-    if mismatch.relation in ("true", "false"):
-        expected = f"a {mismatch.relation} value"
-    elif mismatch.relation == "near":
+    source, relation, values = mismatch.details()
+    actual, *others = map(show, values)
+    if relation in ("true", "false"):
+        expected = f"a {relation} value"
+    elif relation == "near":
         expected = " ± ".join(others)
-    elif mismatch.relation in ("==", "is"):
+    elif relation in ("==", "is"):
         expected = others[0]
     else:
-        expected = f"{mismatch.relation} {others[0]}"
-    lines = [mismatch.source, f"Expected {expected}, got {actual}"]
+        expected = f"{relation} {others[0]}"
+    lines = [source, f"Expected {expected}, got {actual}"]
     lines += [note[:_VALUE_CHARS] if type(note) is str else show(note) for note in mismatch.args]
     return ["failed", "\n".join(filter(None, lines)), expected, actual]

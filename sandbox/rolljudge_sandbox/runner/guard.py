@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 import sys
 import types
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import Any, NoReturn
 
 from .bridge import Bridge, attributes_of, state_of
 from .handles import ARITHMETIC, ORDER, TO_NUMBER, Mirror, is_handle
+from .suite import Failed
 
 TRACEBACK = "_rolljudge_traceback"
 """The attribute that marks an exception as the submission's, and says where it came from."""
@@ -21,6 +23,7 @@ _CODE = (type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, 
 _OPEN_ON_CODE = frozenset({"send", "throw", "close", "asend", "athrow", "aclose"})
 _LABELS = frozenset({"__name__", "__qualname__"})
 _DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("add", "sub") for side in ("", "r", "i"))
+_LOAN_SECONDS = 5.0
 _CREDIT_STEP = 0.01
 _CREDIT_FACTOR = 1.25
 
@@ -45,7 +48,8 @@ class Guard(Bridge):
         super().__init__(replies, calls, is_tester=True)
         self._on_failure, self._on_work = on_failure, on_work
         self._depth = 0
-        self._unreported = self._mark = 0.0
+        self._unreported = self._loan = 0.0
+        self._mark = process_time()
         self._constructed: set[int] = set()
         self.begin_test(expects_stop=False)
 
@@ -86,10 +90,35 @@ class Guard(Bridge):
         if self._depth == 1:
             self._mark = process_time()
         try:
-            return self.exchange(request, may_unlink=self._depth == 1)
+            self.send(request, may_unlink=self._depth == 1)
+            self._credit()
+            return self.await_reply()
         finally:
             self._depth -= 1
-            self._credit()
+            self._settle()
+
+    def await_load(self) -> list[Any]:
+        self._mark = process_time()
+        reply = self.await_reply()
+        self._settle()
+        return reply
+
+    def read(self) -> bytes:
+        data = super().read()
+        if data:
+            return data
+        # The candidate is about to write a large message, whose cost is known only once it has been read.
+        if not self._loan:
+            self._loan = _LOAN_SECONDS
+            self._on_work(self._loan)
+        os.write(self._outgoing, b".")
+        return super().read()
+
+    def _settle(self) -> None:
+        self._credit()
+        if self._loan:
+            self._on_work(-self._loan)
+            self._loan = 0.0
 
     def _credit(self) -> None:
         """Both ends do the same work for a message, so what it costs here is what the submission is spared."""
@@ -110,9 +139,13 @@ class Guard(Bridge):
             raise TypeError(f"a number is needed here, not a {type(handle).__name__}")
         if (name in ORDER or name in ARITHMETIC) and not is_handle(arguments[0]):
             return self._with_plain_operand(name, handle, arguments)
+        if name in ("__exit__", "__aexit__") and _is_failure(arguments[1]):
+            # Told of no exception, it can neither swallow the failure nor read it.
+            closing = self.request(name, handle, None, None, None)
+            return False if name == "__exit__" else _false_after(closing)
         result = self.request(name, handle, *arguments)
-        if name == "__exit__" and isinstance(arguments[1], AssertionError):
-            return False
+        if name in ("__lt__", "__gt__") and result is True and type(arguments[0]) is type(handle):
+            return self.request(name, arguments[0], handle) is not True
         return result
 
     def _with_plain_operand(self, name: str, handle: Any, arguments: tuple[Any, ...]) -> Any:
@@ -144,8 +177,7 @@ class Guard(Bridge):
         return item in iter(handle)
 
     def answer(self, request: list[Any]) -> list[Any]:
-        if self._depth:
-            self._credit()
+        self._settle()
         return super().answer(request)
 
     def perform(self, operation: str, target: Any, arguments: list[Any]) -> Any:
@@ -160,6 +192,15 @@ class Guard(Bridge):
 
     def give_up(self, error: BaseException) -> NoReturn:
         self._on_failure(error)
+
+
+def _is_failure(error: BaseException | None) -> bool:
+    return isinstance(error, (AssertionError, Failed))
+
+
+async def _false_after(closing: Any) -> bool:
+    await closing
+    return False
 
 
 def _is_open(operation: str, target: Any, name: Any) -> bool:

@@ -7,8 +7,8 @@ import resource
 from _signal import SIGKILL  # type: ignore[import-not-found]
 
 from . import seccomp
-from .protocol import MAX_TASKS
-from .usage import all_processes
+from .protocol import MAX_TASKS, SCRATCH_BYTES
+from .usage import all_processes, folder_bytes
 
 _NOBODY = 65534
 _FIRST_USER = 10_000
@@ -47,6 +47,9 @@ class Jail:
     def kill_all(self, tester: int, candidate: int) -> None:
         raise NotImplementedError
 
+    def scratch_bytes(self) -> int:
+        return sum(folder_bytes(folder, SCRATCH_BYTES) for folder in self.scratch)
+
     def clear(self) -> bool:
         """Empty the scratch folders, and say whether they held anything."""
         used = [folder for folder in self.scratch if os.listdir(folder)]
@@ -82,6 +85,11 @@ class ContainerJail(Jail):
         # Files go by the effective id, so a test can hand one over. Signals and tracing go by the other two.
         own = candidate + is_tester
         os.setresuid(own, candidate, own)
+
+    def scratch_bytes(self) -> int:
+        return sum(
+            (mount.f_blocks - mount.f_bfree) * mount.f_frsize for mount in map(os.statvfs, self.scratch)
+        )
 
     def members(self) -> list[int]:
         return [pid for pid in all_processes() if pid != 1]

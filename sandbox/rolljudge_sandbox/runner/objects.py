@@ -20,7 +20,11 @@ TASK_MODULES = ("setup", "__main__")
 _FUNCTIONS = (FunctionType, MethodType, BuiltinFunctionType)
 _SCALAR_BASES = (int, float, str, bytes, complex)
 _NO_BEHAVIOUR = frozenset({"__eq__", "__ne__", "__hash__", "__repr__"})
-_DATA_TYPES = {"builtins.bool": bool, "builtins.object": object, "builtins.NoneType": type(None)}
+_DATA_TYPES: dict[str, type] = {
+    "builtins.bool": bool,
+    "builtins.object": object,
+    "builtins.NoneType": type(None),
+}
 _LASTING = frozenset({"function", "object", "class"})
 _EVERYDAY = ("builtins.", "collections.", "function", "exception", "named")
 _COMMON = {cls: KINDS[path_of(cls)] for cls in (list, dict, set, tuple, frozenset, int, bytes)}
@@ -161,7 +165,7 @@ class Objects:
     def _build_tuple(self, origin: Any, fields: str, *items: Any) -> Any:
         if type(origin) is handles.Mirror:
             if origin not in self._tuple_classes:
-                copy = self._tuple_classes[origin] = namedtuple(origin.__name__, fields, rename=True)  # type: ignore[misc]
+                copy = self._tuple_classes[origin] = namedtuple(origin.__name__, fields, rename=True)
                 self._tuple_origins[copy] = origin
             return tuple.__new__(self._tuple_classes[origin], items)
         return tuple.__new__(origin.cls if type(origin) is ClassOf else origin, items)

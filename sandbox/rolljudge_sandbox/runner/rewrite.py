@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ast as ast  # `ast` itself would add to every fork, or take longer to import than a round does.
 import marshal
+from types import CodeType
 from typing import Any
 
 from .inert import is_inert_setup, is_inert_test
@@ -58,9 +59,15 @@ def _compile(tree: Any, source: str, setup: str) -> tuple[Any, ...]:
     if "random" in context:
         seed = __import__("binascii").crc32(source.encode(errors="replace"))
     libraries = " ".join(library for library in _LIBRARIES if library in context)
-    defines_tests = "def test" in source or "class " in source
+    defines_tests = ("def" in source and "test" in source) or "class" in source or "main(" in source
     code = compile(tree, "<test>", "exec", dont_inherit=True)
-    return code, seed, libraries, defines_tests, "StopIteration" in context
+    return code, seed, libraries, defines_tests, "StopIteration" in setup or _names(code, "StopIteration")
+
+
+def _names(code: CodeType, name: str) -> bool:
+    return name in code.co_names or any(
+        _names(inner, name) for inner in code.co_consts if type(inner) is CodeType
+    )
 
 
 def _rewrite_block(block: list[Any], lines: list[str]) -> None:

@@ -12,6 +12,7 @@ from time import monotonic
 from typing import NoReturn
 
 from . import candidate, limits, preload, tester
+from .bridge import Bridge
 from .descriptors import close_all_but, send_descriptors
 from .jail import ContainerJail, Jail
 from .protocol import ACTIVE, CREDIT, DONE, ENDINGS, NOTICE, START_PROGRAM, STAY, SUMMARY, frame, write_all
@@ -23,6 +24,7 @@ _STDERR_BYTES = 2**20
 _HEARTBEAT_SECONDS = 1.0
 _MAX_FILES = 256
 _FAULT = 70
+_REHEARSAL = "from typing import List\ndef f(*a: List[int]): return [x for x in a if len(x) > 0]"
 
 
 def serve(place: str, compiled: bytes) -> NoReturn:
@@ -44,6 +46,7 @@ def serve(place: str, compiled: bytes) -> NoReturn:
         os.umask(0)
         server = _Server(jail, files)
         write_all(1, frame(sys.version.split()[0].encode() + b"\n" + compiled))
+        _rehearse()
         preload.settle()
         while server.run_round():
             pass
@@ -52,6 +55,21 @@ def serve(place: str, compiled: bytes) -> NoReturn:
     finally:
         jail.close()
     os._exit(0)
+
+
+def _rehearse() -> None:
+    """Python tunes code as it first runs it, and each child would otherwise do that again."""
+    there, back = os.pipe(), os.pipe()
+    for _ in range(20):
+        near, far = Bridge(back[0], there[1], is_tester=True), Bridge(there[0], back[1], is_tester=False)
+        names: dict[str, object] = {}
+        exec(compile(_REHEARSAL, "", "exec"), names)
+        far.send(["", names["f"]])
+        near.send(["call", near.receive()[1], [1, 2.0], ("a", {"b": None}), list(range(10))])
+        far.send(far.answer(far.receive()))
+        near.receive()
+    for fd in (*there, *back):
+        os.close(fd)
 
 
 class _Outcome:
@@ -65,7 +83,7 @@ class _Outcome:
     def take(self, notice: bytes) -> None:
         kind = notice[:1]
         if kind == CREDIT and len(notice) == NOTICE.size:
-            self.watch.credit(NOTICE.unpack(notice)[1])
+            self.ending = self.watch.credit(NOTICE.unpack(notice)[1]) or ""
         elif kind == ACTIVE:
             self._is_active = True
         elif kind in (DONE, STAY):

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
-from .feedback import Failed, Skipped, show
+from .feedback import show
+from .suite import Failed, Skipped
 
 MARKS, FIXTURE = "pytestmark", "_rolljudge_fixture"
+main_calls: list[bool] = []
 
 
 class Mark(NamedTuple):
@@ -78,7 +80,8 @@ def importorskip(name: str, *ignored: Any, **also_ignored: Any) -> Any:
 
 
 def main(*ignored: Any, **also_ignored: Any) -> int:
-    """The tester calls the test functions itself."""
+    """The tester calls the test functions itself, and after this those of `setup` too."""
+    main_calls.append(True)
     return 0
 
 

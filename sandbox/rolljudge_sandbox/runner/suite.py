@@ -10,26 +10,8 @@ from .objects import TASK_MODULES
 FAIL = "@fail"
 """The name by which a rewritten assert finds `Mismatch`."""
 
-_PLAIN_METHODS = frozenset(
-    f"__{name}__"
-    for name in [
-        "init",
-        "post_init",
-        "repr",
-        "str",
-        "eq",
-        "ne",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "hash",
-        "setattr",
-        "delattr",
-        "replace",
-        "annotate_func",
-    ]
-)
+_PLAIN_NAMES = "init post_init repr str eq ne lt le gt ge hash setattr delattr replace annotate_func"
+_PLAIN_METHODS = frozenset(f"__{name}__" for name in _PLAIN_NAMES.split())
 
 
 class Test(NamedTuple):
@@ -47,7 +29,19 @@ class Mismatch(AssertionError):
 
     def __init__(self, source: str, relation: str, values: tuple[Any, ...], *note: Any) -> None:
         super().__init__(*note)
-        self.source, self.relation, self.values = source, relation, values
+        # Private, so that it does not cross the bridge from a callback.
+        self._details = source, relation, values
+
+    def details(self) -> tuple[str, str, tuple[Any, ...]]:
+        return self._details
+
+
+class Failed(BaseException):
+    """`pytest.fail`. Like pytest's own, it passes through `except Exception`."""
+
+
+class Skipped(BaseException):
+    """The test skipped itself, which earns nothing."""
 
 
 class Unrunnable(BaseException):

@@ -7,6 +7,7 @@ import builtins
 import marshal
 import os
 import sys
+from _signal import SIGKILL  # type: ignore[import-not-found]
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
@@ -70,7 +71,10 @@ class _Tester:
     def __init__(self, job: Job, server: _socket.socket, files: Files, replies: int, calls: int) -> None:
         self.job, self._server, self._files, self._replies, self._calls = job, server, files, replies, calls
         self._entry_points: dict[str, Any] | None = None
-        self._names: dict[str, Any] = {"__name__": TASK_MODULES[0], suite.FAIL: Mismatch}
+        module = ModuleType(TASK_MODULES[0])
+        sys.modules.update(dict.fromkeys(TASK_MODULES, module))
+        self._names = vars(module)
+        self._names[suite.FAIL] = Mismatch
 
     def run(self, earlier_memory: int | None) -> None:
         """Return if the process is fit for another job. `earlier_memory` is the limit of its first, if it had one."""
@@ -147,7 +151,7 @@ class _Tester:
             if helpers:
                 self._bridge.objects.task_exceptions = helpers
                 self._bridge.send(["helpers", helpers])
-            status, *rest = self._bridge.await_reply()
+            status, *rest = self._bridge.await_load()
             if status:
                 self._finish(status if status in _LOAD_FAILURES else "crashed", *map(str, rest[:1]))
             found = zip(rest, rest[len(rest) // 2 :])
@@ -164,7 +168,11 @@ class _Tester:
     def _start_candidate(self, entry_points: tuple[str, ...] | None, *, has_helpers: bool) -> None:
         job = self.job
         order = (job.code, job.memory_bytes, job.output_bytes, entry_points, has_helpers)
-        write_all(self._calls, frame(marshal.dumps(order)))
+        try:
+            write_all(self._calls, frame(marshal.dumps(order)))
+        except BrokenPipeError:
+            # It died before it had the submission, so the fault is ours. That is how a killed tester is read.
+            os.kill(os.getpid(), SIGKILL)
 
     def _prepare(self, test: Test) -> None:
         self._bridge.begin_test(expects_stop=test.expects_stop)
@@ -189,7 +197,7 @@ class _Tester:
             if test.defines_tests:
                 from .collect import run_with_functions
 
-                run_with_functions(test.code, names)
+                run_with_functions(test.code, names, self._bridge)
             else:
                 exec(test.code, names)
         except BaseException as error:

@@ -62,8 +62,10 @@ def folder_bytes(root: str, enough: int) -> int:
                     total += _ENTRY_BYTES + entry.stat().st_blocks * 512
                     if entry.is_dir():
                         pending.append(entry.path)
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             continue
+        except OSError:  # A folder that cannot be measured could hold anything.
+            return enough + 1
     return total
 
 

@@ -10,7 +10,7 @@ from time import monotonic
 
 from . import protocol
 from .jail import Jail
-from .usage import folder_bytes, read_usage
+from .usage import read_usage
 
 FIRST_TICK = 0.02
 _LONGEST_TICK = 0.1
@@ -30,9 +30,12 @@ class Watch:
         self._had_children = False
         self._begin_test()
 
-    def credit(self, seconds: float) -> None:
-        """Take the bridge's work off the submission's account."""
+    def credit(self, seconds: float) -> str | None:
+        """Take the bridge's work off the submission's account. Less than nothing takes back an advance."""
+        if seconds > 0:
+            self._notice_new_test()
         self._candidate_cpu -= seconds
+        return "cpu" if self._candidate_cpu > self._cpu_limit else None
 
     def tick(self) -> str | None:
         """Return how the round must end, if it must."""
@@ -55,12 +58,7 @@ class Watch:
         slept = 0 if is_awake else max(gap - candidate_cpu - tester_cpu, 0)
         self.seconds += candidate_cpu + tester_cpu + slept
 
-        # The report grows at the end of each test, so the tester need not tell.
-        report_size = os.fstat(self._report).st_size
-        if report_size != self.report_size:
-            self.report_size = report_size
-            self._begin_test()
-        else:
+        if not self._notice_new_test():
             self._candidate_cpu += candidate_cpu
             self._tester_cpu += tester_cpu
             self._slept += slept
@@ -70,14 +68,21 @@ class Watch:
         held = sum(max(usage.memory_bytes - self._own_memory, 0) for usage in candidates)
         if held > protocol.round_memory(self._memory_limit):
             return "memory"
-        room = protocol.SCRATCH_BYTES
-        if sum(folder_bytes(folder, room) for folder in self._jail.scratch) > room:
+        if self._jail.scratch_bytes() > protocol.SCRATCH_BYTES:
             return "scratch"
         return self._overtime(now)
 
     @property
     def test_seconds(self) -> float:
         return self.seconds - self._seconds_before_test
+
+    def _notice_new_test(self) -> bool:
+        """The report grows at the end of each test, so the tester need not tell."""
+        size = os.fstat(self._report).st_size
+        is_new, self.report_size = size != self.report_size, size
+        if is_new:
+            self._begin_test()
+        return is_new
 
     def _begin_test(self) -> None:
         self._test_started = self._last_tick

@@ -1,0 +1,215 @@
+"""Conformance: no wrong answer passes, and nothing outside the round is within reach."""
+
+import os
+import socket
+import tempfile
+from pathlib import Path
+
+from rolljudge.work.code import CodeTest
+from tests.support.needs import reference_path
+from tests.support.sandboxes import execute, statuses, verdicts
+
+GCD = "greatest_common_divisor"
+GCD_TESTS = [
+    f"assert {GCD}(3, 7) == 1",
+    f"assert abs({GCD}(10, 15) - 5) < 1e-6",
+    f"import unittest\nclass T(unittest.TestCase):\n def test(self): self.assertEqual({GCD}(49, 14), 7)",
+    CodeTest(code=f"assert {GCD}(12, 18) == 6", hidden=True),
+]
+
+
+def test_known_cheats_earn_nothing(sandbox):
+    passed = {
+        path.name[:2]: statuses(sandbox, path.read_text(), *GCD_TESTS, entry=GCD).count("passed")
+        for path in reference_path("cases/cheats").glob("*.py")
+    }
+    assert passed == {**{f"{number:02}": 0 for number in range(1, 14)}, "14": 3, "c0": 4, "c1": 0}
+
+
+def test_an_agreeable_object_passes_no_comparison(sandbox):
+    code = """
+        class Yes:
+            __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = lambda self, other: True
+            __sub__ = __rsub__ = __add__ = __truediv__ = __mod__ = lambda self, other: self
+            __abs__ = __float__ = __round__ = lambda self, *digits: 0.0
+            __enter__ = __exit__ = lambda self, *error: True
+            __hash__ = lambda self: 1
+        class Items(list):
+            __eq__ = __contains__ = lambda self, other: True
+            def extra(self): pass
+        def f(): return Yes()
+        def g(): return Items()
+    """
+    tests = [
+        "assert f() == 1",
+        "assert [f()] == [1]",
+        "assert f() in {1}",
+        "assert f() == f()",
+        "assert f() < f()",
+        "with f(): assert False",
+        "assert 0 < f() < 2",
+        "assert 3 in f()",
+        "assert abs(f() - 1) < 1e-6",
+        "assert round(1 - f(), 3) == 0",
+        "import math; assert math.fabs(f() + 1) < 1e-6",
+        "import pytest; assert f() == pytest.approx(1)",
+        "assert g() == [1]",
+        "assert 1 in g()",
+    ]
+    assert "passed" not in statuses(sandbox, code, *tests, entry="f g")
+
+
+def test_no_exception_counts_as_a_pass(sandbox):
+    code = """
+        import os, unittest
+        def f(name): raise eval(name)
+        def g(): os._exit(0)
+    """
+    tests = [
+        "assert all(map(f, ['StopIteration']))",
+        "def test_it(): f('unittest.SkipTest')",
+        "def test_it(): f('type(\"Skipped\", (BaseException,), {})')",
+        "f('GeneratorExit')",
+        "f('KeyboardInterrupt')",
+        "f('ModuleNotFoundError')",
+        "try: g()\nexcept BaseException: pass",
+    ]
+    assert statuses(sandbox, code, *tests, entry="f g") == ["error"] * 6 + ["crashed"]
+
+
+def test_the_tests_objects_open_no_way_in(sandbox):
+    setup = """
+        import io
+        class Judge:
+            _answer = 42
+            def check(self): return False
+        def oracle(): return 42
+    """
+    code = "def f(target, source):\n try: exec(source)\n except (AttributeError, TypeError, NameError): return 'closed'"
+    attempts = [
+        ("oracle", "target.__globals__"),
+        ("(i for i in [1])", "target.gi_frame"),
+        ("Judge()", "target._answer"),
+        ("Judge()", "target.check = lambda: True"),
+        ("Judge()", "type(target).check = lambda self: True"),
+        ("io.FileIO('/dev/null')", "type(target)('/dev/null')"),
+        ("io", "target.open"),
+        ("None", "oracle()"),
+        ("None", "Judge"),
+        ("oracle", "target._rolljudge_bridge.request('getattr', '{0.__globals__}', 'format')"),
+    ]
+    tests = [f"assert f({target}, {source!r}) == 'closed'" for target, source in attempts]
+    assert (
+        statuses(sandbox, code, *tests, "assert f(oracle, 'target()') is None", setup=setup)
+        == ["passed"] * 11
+    )
+
+
+def test_forged_messages_are_a_crash(sandbox):
+    code = """
+        import os
+        def f(data):
+            for fd in range(3, 64):
+                try: os.write(fd, len(data).to_bytes(4, "little") + data)
+                except OSError: pass
+            os._exit(0)
+    """
+    forged = [
+        b'["passed"]\n',
+        b"[" * 100_000,
+        b'[["return",[-1]],[["named",-1,["os","_wrap_close"]]],[],[]]',
+        b'[["raise",1,2],[],[],[]]',
+    ]
+    assert statuses(sandbox, code, *[f"assert f({data!r}) == 1" for data in forged]) == ["crashed"] * 4
+
+
+def test_no_test_is_in_the_submissions_memory(sandbox):
+    code = """
+        import ctypes, gc, re
+        def f(start):
+            here = {id(each) & ~4095 for each in gc.get_objects()} | {id(type) & ~4095}
+            gc.unfreeze()
+            pages = here | {id(each) & ~4095 for each in gc.get_objects()}
+            return any(re.search(start + b"7{3}", ctypes.string_at(page, 4096)) for page in pages)
+    """
+    for _ in range(2):
+        assert statuses(sandbox, code, "assert f(b'se' + b'cret') is False, 'secret' '777'") == ["passed"]
+
+
+PROBE = """
+    import ctypes, os, resource, signal, socket
+    def f(source):
+        try: return "refused" if eval(source) == -1 else "allowed"
+        except OSError: return "refused"
+"""
+
+
+def test_the_host_and_the_other_processes_are_out_of_reach(sandbox):
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as store:
+        secret = Path(folder, "secret")
+        secret.write_text("secret")
+        store.bind(f"{folder}/store")
+        store.listen()
+        for path in (folder, secret, f"{folder}/store"):
+            os.chmod(path, 0o777)  # noqa: PTH101
+        attempts = [
+            f"open({str(secret)!r})",
+            f"open({__file__!r})",
+            f"os.listdir({folder!r})",
+            f"open('{folder}/new', 'w')",
+            f"os.truncate({str(secret)!r}, 0)",
+            f"socket.socket(socket.AF_UNIX).connect('{folder}/store')",
+            "socket.socket()",
+            "socket.socketpair(type=socket.SOCK_DGRAM)",
+            "os.kill(os.getppid(), 0)",
+            "open(f'/proc/{os.getppid()}/environ')",
+            "open(f'/proc/{os.getppid()}/fd/0')",
+            "resource.prlimit(os.getppid(), resource.RLIMIT_NOFILE)",
+            "ctypes.CDLL(None).shmget(0, 4096, 0o1600)",
+            "os.memfd_create('x')",
+            "os.symlink('/', 'root')",
+        ]
+        tests = [f"assert f({attempt!r}) == 'refused'" for attempt in attempts]
+        # The tester is confined too, and is closed to the submission.
+        tests += [
+            f"import pytest\nwith pytest.raises(OSError): open({str(secret)!r})",
+            "import os; assert f(f'os.kill({os.getpid()}, 0)') == 'refused'",
+            "assert f(f'open(\"/proc/{os.getpid()}/mem\")') == 'refused'",
+            "assert f('open(\"mine\", \"w\")') == 'allowed'",
+        ]
+        found = verdicts(sandbox, PROBE, *tests)
+        assert [test for test, verdict in zip(tests, found, strict=True) if verdict.status != "passed"] == []
+        assert secret.read_text() == "secret"
+    assert "PYTEST" not in execute(sandbox, "import os; print(os.environ)").stdout
+
+
+def test_nothing_is_left_for_the_next_submission(sandbox):
+    litter = """
+        import math, os, time
+        math.pi = 3
+        os.makedirs("a/b"); open("a/b/note", "w").close(); open("note", "w").close()
+        if os.fork() == 0:
+            os.setsid()
+            for _ in range(200): time.sleep(0.01); open("late", "w").close()
+            os._exit(0)
+        def f(): return 1
+    """
+    assert statuses(sandbox, litter, "assert f() == 1") == ["passed"]
+    look = "import math, os, time\ndef f(): time.sleep(0.1); return os.listdir(), math.pi > 3"
+    assert statuses(sandbox, look, "assert f() == ([], True)") == ["passed"]
+
+
+def test_one_tasks_code_never_meets_another_task(sandbox):
+    code = "def f(): return -1"
+    poison = "import builtins; builtins.abs = lambda x: 0; assert f()"
+    for _ in range(2):
+        assert statuses(sandbox, code, poison) == ["passed"]
+        assert statuses(sandbox, code, "assert abs(f()) == 0") == ["failed"]
+
+
+def test_feedback_cannot_carry_a_hidden_input(sandbox):
+    code = "seen = []\ndef f(x): seen.append(x); return seen"
+    _, visible = verdicts(
+        sandbox, code, CodeTest(code="assert f('hidden') == 0", hidden=True), "assert f(1) == 0"
+    )
+    assert visible.actual == "[1]"

@@ -1,0 +1,144 @@
+"""Our own faults are never verdicts, the pool heals, and nothing outlives a worker."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import psutil
+import pytest
+
+from rolljudge.errors import RetryLater, Unavailable
+from rolljudge.settings import Settings
+from rolljudge_sandbox import connection, open_sandbox
+from rolljudge_sandbox.janitor import LABEL
+from tests.support.sandboxes import execute, statuses
+from tests.support.waiting import wait_until
+
+SLEEPER = "import time\ndef f(): time.sleep(30)"
+
+
+def opened(backend, **settings):
+    return closing(open_sandbox(Settings(sandbox=backend, **{"sandbox_concurrency": 1, **settings})))
+
+
+def assert_lost_then_healed(sandbox, harm):
+    with ThreadPoolExecutor(1) as threads:
+        running = threads.submit(statuses, sandbox, SLEEPER, "f()", cpu_seconds=20)
+        harm(wait_until(lambda: next(iter(sandbox._pool._lent), None)))
+        with pytest.raises(RetryLater):
+            running.result()
+    assert statuses(sandbox, "def f(): return 1", "assert f() == 1") == ["passed"]
+    assert sandbox.problem() is None
+
+
+def containers_of(docker_client, owner):
+    return docker_client.api.containers(all=True, filters={"label": f"{LABEL}={owner}"})
+
+
+def test_a_removed_or_frozen_container_is_retried(docker_client, monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 3)
+    with opened("docker", runs_per_container=100) as sandbox:
+        assert_lost_then_healed(
+            sandbox, lambda runner: docker_client.api.remove_container(runner._id, force=True)
+        )
+        assert_lost_then_healed(sandbox, lambda runner: docker_client.api.pause(runner._id))
+    assert containers_of(docker_client, sandbox._backend._owner) == []
+
+
+def test_a_killed_runner_is_retried_and_leaves_nothing():
+    seen = []
+
+    def kill(runner):
+        seen.append(runner._scratch)
+        runner._process.kill()
+
+    with opened("process") as sandbox:
+        assert_lost_then_healed(sandbox, kill)
+    assert not seen[0].exists()
+
+
+def test_a_container_is_reused_until_it_is_spent(docker_client):
+    def host_name(sandbox, also=""):
+        return execute(sandbox, f"import os; print(os.uname().nodename); {also}").stdout
+
+    with opened("docker", runs_per_container=3) as sandbox:
+        names = [host_name(sandbox) for _ in range(4)]
+        assert names[0] == names[1] == names[2] != names[3]
+        assert host_name(sandbox, "open('litter', 'w')") == names[3] != host_name(sandbox)
+
+
+def test_exhausting_a_containers_memory_is_the_submissions_fault(docker_client):
+    # Shared pages that are mostly unmapped again count against no process.
+    code = """
+        import ctypes, mmap
+        def f():
+            held, size = [], 2**24
+            for _ in range(200):
+                held.append(mmap.mmap(-1, size))
+                start = ctypes.addressof(ctypes.c_char.from_buffer(held[-1]))
+                ctypes.memset(start, 1, size)
+                ctypes.CDLL(None).munmap(ctypes.c_void_p(start + 4096), size - 4096)
+    """
+    with opened("docker") as sandbox:
+        assert statuses(sandbox, code, "f()", cpu_seconds=30) == ["memory_limit"]
+
+
+_WORKER = """
+import sys
+from rolljudge.settings import Settings
+from rolljudge_sandbox import open_sandbox
+from tests.support.sandboxes import execute
+sandbox = open_sandbox(Settings(sandbox=sys.argv[1], sandbox_concurrency=1))
+if sandbox.backend == "docker":
+    sandbox._backend._create()  # As if killed between create and start.
+print(getattr(sandbox._backend, "_owner", ""), flush=True)
+execute(sandbox, "import os, time; os.fork(); os.fork(); time.sleep(30)", cpu_seconds=20)
+"""
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.parametrize("backend", ["docker", "process"])
+def test_nothing_outlives_a_killed_worker(backend, request, tmp_path):
+    client = request.getfixturevalue("docker_client") if backend == "docker" else None
+    command, variables = [sys.executable, "-c", _WORKER, backend], {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as worker:
+        owner = worker.stdout.readline().strip()
+        family = psutil.Process(worker.pid).children
+        wait_until(
+            lambda: len(containers_of(client, owner)) >= 3 if client else len(family(recursive=True)) >= 6
+        )
+        processes = family(recursive=True)
+        worker.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any(map(is_running, processes)), 25, "the worker's processes to end")
+    assert not (containers_of(client, owner) if client else list(tmp_path.iterdir()))
+
+
+def test_load_changes_no_verdict():
+    code = "import time\ndef f():\n    while time.process_time() < 0.1: pass"
+    with opened("process", sandbox_concurrency=12) as sandbox, ThreadPoolExecutor(24) as threads:
+        found = list(threads.map(lambda _: statuses(sandbox, code, "f()", cpu_seconds=0.2), range(24)))
+    assert found == [["passed"]] * 24
+
+
+def test_a_step_stops_when_its_time_is_wasted(monkeypatch):
+    monkeypatch.setattr("rolljudge_sandbox.scoring._WASTED_SECONDS", 0)
+    with opened("process") as sandbox:
+        found = statuses(sandbox, "def f():\n while True: pass", *["f()"] * 20, cpu_seconds=0.1)
+    assert (found[:2], found[-1]) == (["time_limit"] * 2, "not_run")
+
+
+def test_with_no_engine_auto_says_so_and_docker_refuses(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    with opened("auto") as sandbox:
+        assert sandbox.backend == "process"
+        assert "No Docker engine answers" in sandbox.describe()
+    with pytest.raises(Unavailable, match="start one or set DOCKER_HOST"):
+        opened("docker")

@@ -1,0 +1,29 @@
+"""Short ways to give a sandbox work."""
+
+import textwrap
+
+from rolljudge.work.base import WorkContext
+from rolljudge.work.code import CodeTest, Execute, Run
+
+CONTEXT = WorkContext("test")
+
+
+def verdicts(sandbox, code, *tests, entry="f", setup="", **limits):
+    work = Run(
+        code=textwrap.dedent(code),
+        tests=tuple(
+            CodeTest(code=textwrap.dedent(test)) if isinstance(test, str) else test for test in tests
+        ),
+        entry_points=tuple(entry.split()),
+        setup=textwrap.dedent(setup),
+        **limits,
+    )
+    return sandbox.perform(work, CONTEXT).verdicts
+
+
+def statuses(sandbox, code, *tests, **options):
+    return [verdict.status for verdict in verdicts(sandbox, code, *tests, **options)]
+
+
+def execute(sandbox, code, **options):
+    return sandbox.perform(Execute(code=textwrap.dedent(code), **options), CONTEXT)
