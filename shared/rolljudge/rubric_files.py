@@ -21,5 +21,5 @@ def load_rubric_file(path: Path) -> AnyEnvironment:
     except OSError as error:
         cause = error.strerror
     except (ValueError, RecursionError, yaml.YAMLError, InvalidInput) as error:
-        cause = " ".join(str(error).split())
+        cause = " ".join(str(error).replace('in "<byte string>",', "at").split())
     raise InvalidInput("invalid_env", f"Cannot load the rubric {path}: {cause}")

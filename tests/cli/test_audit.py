@@ -125,10 +125,13 @@ def test_longer_wins_gets_its_published_figure_on_ukpconvarg1():
 
 def test_a_table_is_read_as_a_spreadsheet_saves_it_and_a_bad_row_is_named():
     path = Path("rated.csv")
-    path.write_text("Our ratings\n\nArgument;Score\nOne, two;7,5\nThree;10\n;\nFour;1,234\n", "utf-8-sig")
+    path.write_text(
+        "Our ratings\n\nArgument;Score\nOne, two;7,5\nThree more;10\n;\nFour more;1,234\nTotal;17,5\n",
+        "utf-8-sig",
+    )
     labelled = read_labelled(path, 10)
-    assert [(better.text, worse.text) for better, worse in labelled.pairs] == [("Three", "One, two")]
-    assert [row.line for row in labelled.skipped] == [7]
+    assert [(better.text, worse.text) for better, worse in labelled.pairs] == [("Three more", "One, two")]
+    assert [row.line for row in labelled.skipped] == [7, 8]
     path.write_text("essay,grade\nOne,1\nTwo,2\n")
     with pytest.raises(InvalidInput, match="text and rating"):
         read_labelled(path, 10)

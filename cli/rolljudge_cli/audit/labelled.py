@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -11,10 +12,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
-from rolljudge.envs.debate.environment import briefing
+from rolljudge.envs.debate.environment import RUBRIC, briefing
 from rolljudge.errors import InvalidInput, validate
 from rolljudge.files import BadRow, Row, read_rows
 from rolljudge.frozen import Record
+from rolljudge.work.content import has_content
 from rolljudge.work.judging import Prose
 
 _TEXT, _RATING = ("text", "argument"), ("rating", "score")
@@ -22,8 +24,10 @@ _FEWEST_FROM_A_TOPIC = 12
 
 
 def _read_decimal(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
     # 1,234 could be either of two numbers, so it is left to fail.
-    return re.sub(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", value) if isinstance(value, str) else value
+    return re.sub(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", unicodedata.normalize("NFKC", value))
 
 
 class _Rated(Record):
@@ -73,6 +77,9 @@ def read_labelled(path: Path, sample: int) -> Labelled:
         match row if isinstance(row, BadRow) else _read(row):
             case BadRow() as bad:
                 labelled.skipped.append(bad)
+            case _Rated() as one if not has_content(one.text, RUBRIC.min_words):
+                # Such as a row of totals. It would score 0 unseen, which says nothing of the judge.
+                labelled.skipped.append(BadRow(row.file, row.line, "its text is no argument"))
             case _Rated() as one:
                 rated.append(one)
             case _Paired() as topic:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from rolljudge import limits
-from rolljudge.environment import Options, Task
+from rolljudge.environment import Observation, Options, State, Task
 from rolljudge.errors import InvalidInput
 
 MAX_PANEL = 9
@@ -30,6 +30,26 @@ class JudgeOptions(Options):
     """Rule anew, even where a ruling on this text is stored."""
 
 
+class JudgedState(State):
+    """The caller's options, and the last ruling."""
+
+    panel: int = 1
+    fresh: bool = False
+    scores: Scores = {}
+    feedback: str = ""
+    judge: str | None = None
+
+
+class JudgedObservation(Observation):
+    task_id: str
+    attempts_remaining: int
+    scores: Scores = {}
+    """Each criterion and `total`, for the last attempt."""
+    feedback: str = ""
+    judge: str | None = None
+    """Who gave the scores."""
+
+
 def task_fields(row: Mapping[str, Any], model: type[Task], **aliases: str) -> dict[str, Any]:
     """The fields of `model` in a row as spreadsheets hold it.
 
@@ -39,7 +59,8 @@ def task_fields(row: Mapping[str, Any], model: type[Task], **aliases: str) -> di
     cells = {"_".join(str(key).lower().split()): value for key, value in row.items()}
     if len(cells) < len(row):
         raise InvalidInput("invalid_task", "Invalid task: two fields differ only in letter case. Keep one.")
-    cells = {name: value for name, value in cells.items() if not _is_blank(value)}
+    cells = {name: value.strip() if isinstance(value, str) else value for name, value in cells.items()}
+    cells = {name: value for name, value in cells.items() if value not in (None, "")}
     for alias, name in ({"id": "task_id"} | aliases).items():
         if alias in cells and name not in cells:
             cells[name] = cells.pop(alias)
@@ -53,7 +74,3 @@ def task_fields(row: Mapping[str, Any], model: type[Task], **aliases: str) -> di
 
 def has_column(row: Mapping[str, Any], *names: str) -> bool:
     return any(str(key).strip().lower() in names for key in row)
-
-
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())

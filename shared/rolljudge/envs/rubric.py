@@ -10,13 +10,19 @@ from rolljudge.environment import (
     Action,
     AnyEnvironment,
     Environment,
-    Observation,
     Outcome,
     Progress,
-    State,
     Task,
 )
-from rolljudge.envs.judged import Difficulty, JudgeOptions, Scores, Submission, has_column, task_fields
+from rolljudge.envs.judged import (
+    Difficulty,
+    JudgedObservation,
+    JudgedState,
+    JudgeOptions,
+    Submission,
+    has_column,
+    task_fields,
+)
 from rolljudge.errors import InvalidInput, validate
 from rolljudge.work.base import Working
 from rolljudge.work.judging import Prose, Rubric, judge
@@ -40,22 +46,8 @@ class RubricAction(Action):
     response: Submission
 
 
-class RubricState(State):
-    panel: int = 1
-    fresh: bool = False
-    scores: Scores = {}
-    feedback: str = ""
-    judge: str | None = None
-
-
-class RubricObservation(Observation):
-    task_id: str
+class RubricObservation(JudgedObservation):
     prompt: str
-    attempts_remaining: int
-    scores: Scores = {}
-    """Each criterion and `total`, for the last response."""
-    feedback: str = ""
-    judge: str | None = None
 
 
 def rubric_environment(fields: object) -> AnyEnvironment:
@@ -66,9 +58,9 @@ def rubric_environment(fields: object) -> AnyEnvironment:
     return env
 
 
-class _RubricEnvironment(Environment[RubricTask, RubricState, RubricAction]):
+class _RubricEnvironment(Environment[RubricTask, JudgedState, RubricAction]):
     task_model = RubricTask
-    state_model = RubricState
+    state_model = JudgedState
     action_model = RubricAction
     observation_model = RubricObservation
     options_model = JudgeOptions
@@ -84,12 +76,12 @@ class _RubricEnvironment(Environment[RubricTask, RubricState, RubricAction]):
             except InvalidInput as error:
                 raise InvalidInput(error.code, f"task {number}: {error}") from None
 
-    def reset(self, task: RubricTask, options: JudgeOptions) -> RubricState:
-        return RubricState(**options.model_dump())
+    def reset(self, task: RubricTask, options: JudgeOptions) -> JudgedState:
+        return JudgedState(**options.model_dump())
 
     def step(
-        self, task: RubricTask, state: RubricState, action: RubricAction
-    ) -> Working[Outcome[RubricState]]:
+        self, task: RubricTask, state: JudgedState, action: RubricAction
+    ) -> Working[Outcome[JudgedState]]:
         context = {"task": task.prompt} | ({"reference response": task.reference} if task.reference else {})
         ruling = yield from judge(
             self._rubric, action.response, context, panel=state.panel, fresh=state.fresh
@@ -99,7 +91,7 @@ class _RubricEnvironment(Environment[RubricTask, RubricState, RubricAction]):
         ruled = {"scores": ruling.scores, "feedback": feedback, "judge": ruling.judge}
         return Outcome(state.model_copy(update=ruled), reward=ruling.fraction, done=ruling.fraction == 1)
 
-    def observe(self, task: RubricTask, state: RubricState, progress: Progress) -> RubricObservation:
+    def observe(self, task: RubricTask, state: JudgedState, progress: Progress) -> RubricObservation:
         return RubricObservation(
             task_id=task.task_id,
             prompt=task.prompt,

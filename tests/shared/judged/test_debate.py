@@ -85,6 +85,10 @@ def test_a_task_is_read_as_people_type_it(row, side, difficulty):
     assert (task.topic, task.side, task.difficulty) == ("Zoos", side, difficulty)
 
 
+def test_spaces_around_an_id_are_no_part_of_it():
+    assert Debate().read_task(TASK | {"task_id": " zoos "}).task_id == "zoos"
+
+
 @pytest.mark.parametrize(
     ("change", "named"),
     [

@@ -18,8 +18,10 @@ def judged(llm, *args, provider="anthropic"):
 
 
 @pytest.fixture(scope="module")
-def shared():
-    with StandIn() as llm, judged(llm) as server:
+def shared(tmp_path_factory):
+    rubric = tmp_path_factory.mktemp("rubrics") / "haiku.yaml"
+    rubric.write_text("criteria: {form: {description: Three lines., max: 4}}")
+    with StandIn() as llm, judged(llm, "--envs", rubric) as server:
         yield llm, server
 
 
@@ -62,6 +64,26 @@ def test_eight_identical_arguments_cost_one_call(pipeline):
     assert paid["input_tokens"] == INPUT_TOKENS
     batch(server, [debate("Eight of a kind [score=6]", fresh=True)] * 2)
     assert llm.calls == 3
+
+
+def test_a_refinement_episode_converges_and_exports(pipeline):
+    _, server = pipeline
+    episode = server.http.post("/v1/episodes", json={"env": "refinement", "task_id": "money_type"}).json()
+    path = f"/v1/episodes/{episode['episode_id']}"
+    own_critic = server.http.post(f"{path}/steps", json={"action": {"author": "Cents", "critic": "Fine."}})
+    assert own_critic.status_code == 422
+    bodies = [{"action": {"author": f"Whole cents [score={total}]"}} for total in (6, 7, 8)]
+    steps = [server.http.post(f"{path}/steps?wait=60", json=body).json() for body in bodies]
+    assert [(step["reward"], step["done"]) for step in steps] == [(0.6, False), (0.7, False), (0.8, True)]
+    last = server.http.get(f"{path}/handoff").json()["rounds"][-1]
+    assert (last["round_number"], last["timestamp"]) == (3, steps[-1]["finished_at"])
+    assert last["judge"].endswith("author 8/10, critic 5/10.")
+
+
+def test_a_rubric_file_is_served_as_an_environment(pipeline):
+    _, server = pipeline
+    body = {"env": "haiku", "task": {"prompt": "On rain"}, "action": {"response": "It falls [score=3]"}}
+    assert server.http.post("/v1/steps?wait=60", json=body).json()["reward"] == 0.75
 
 
 def test_a_pause_shows_in_ready_and_ends_unaided(pipeline):

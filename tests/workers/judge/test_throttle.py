@@ -134,6 +134,22 @@ def test_a_paused_queue_makes_no_call(open_worker, llm, redis):
     assert llm.calls == 0
 
 
+def test_the_operators_notice_lasts_through_a_slow_probe_and_no_longer(redis):
+    gate, notice = RedisThrottle(redis, Caps()), "rolljudge:trouble:judge"
+    call(gate, "first", BLOCKED)
+    gate.pause(0.001, "bad key", needs_operator=True)
+    admit_when_due(gate, "probe")
+    redis.expire(notice, 5)
+    gate.renew(["probe"])
+    assert redis.ttl(notice) > 30
+    gate.settle("probe", ANSWERED)
+    assert not redis.exists(notice)
+    gate.pause(0.001, "posted late", needs_operator=True)
+    admit_when_due(gate, "next")
+    gate.settle("next", ANSWERED)
+    assert not redis.exists(notice)
+
+
 def test_a_real_outage_draws_few_calls(open_worker, llm, backing):
     judge, llm.outage = open_worker(redis=backing), "529"
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from rolljudge.environment import Action, Observation, State, Task
-from rolljudge.envs.judged import Difficulty, Scores, Submission
+from rolljudge.environment import Action, Task
+from rolljudge.envs.judged import Difficulty, JudgedObservation, JudgedState, Submission
 from rolljudge.work.judging import Prose, Rubric
 
 _SYNONYMS = {"PRO": "FOR", "CON": "AGAINST"}
@@ -35,25 +35,13 @@ class DebateAction(Action):
     """Kept with the step. The judge never sees it."""
 
 
-class DebateState(State):
+class DebateState(JudgedState):
     topic: str = ""
     side: Side = "FOR"
     difficulty: int = 2
-    panel: int = 1
-    fresh: bool = False
-    scores: Scores = {}
-    feedback: str = ""
-    judge: str | None = None
 
 
-class DebateObservation(Observation):
-    task_id: str
+class DebateObservation(JudgedObservation):
     topic: str
     side: Side
     difficulty: int
-    attempts_remaining: int
-    scores: Scores = {}
-    """Each criterion and `total`, for the last argument."""
-    feedback: str = ""
-    judge: str | None = None
-    """Who gave the scores."""
