@@ -54,8 +54,8 @@ class _Process(Connection):
             self._process = subprocess.Popen(
                 # Resolved, so that it is not a virtual environment's, which is inside the project.
                 [os.path.realpath(sys.executable), "-S", "-s", "-c", BOOT, folder],
-                stdin=theirs,
-                stdout=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
                 cwd="/",
                 env={**ENVIRONMENT, "PATH": os.defpath, "HOME": folder, "TMPDIR": folder, **_library_path()},

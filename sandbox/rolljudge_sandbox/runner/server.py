@@ -16,6 +16,7 @@ from .bridge import Bridge
 from .descriptors import close_all_but, send_descriptors
 from .jail import ContainerJail, Jail
 from .protocol import ACTIVE, CREDIT, DONE, ENDINGS, NOTICE, START_PROGRAM, STAY, SUMMARY, frame, write_all
+from .syscalls import syscall
 from .usage import read_usage
 from .watch import Watch
 
@@ -31,7 +32,7 @@ def serve(place: str, compiled: bytes) -> NoReturn:
     """Run rounds until stdin closes. `place` is "container", or the scratch folder to make on a host."""
     preload.load()
     # Made first, since the filter refuses this call: such files could hold memory that no limit counts.
-    files = [os.memfd_create(name) for name in ("report", "stdin", "stdout", "stderr")]
+    files = [syscall("memfd_create", name) for name in (b"report", b"stdin", b"stdout", b"stderr")]
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (_MAX_FILES, _MAX_FILES))
     limits.make_room_for_stacks()
