@@ -166,7 +166,7 @@ def test_the_host_and_the_other_processes_are_out_of_reach(sandbox):
             "open(f'/proc/{os.getppid()}/fd/0')",
             "resource.prlimit(os.getppid(), resource.RLIMIT_NOFILE)",
             "ctypes.CDLL(None).shmget(0, 4096, 0o1600)",
-            "os.memfd_create('x')",
+            "ctypes.CDLL(None).memfd_create(b'x', 0)",
             "os.symlink('/', 'root')",
         ]
         tests = [f"assert f({attempt!r}) == 'refused'" for attempt in attempts]

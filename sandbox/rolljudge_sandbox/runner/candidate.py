@@ -45,7 +45,10 @@ class _CandidateBridge(Bridge):
 
     def serve(self, entry_points: tuple[str, ...], wants_helpers: bool) -> None:
         self.lock.acquire()
-        helpers = self.receive()[1] if wants_helpers else {}
+        helpers = {}
+        if wants_helpers:
+            os.write(self._outgoing, b".")
+            helpers = self.receive()[1]
         self.send(self._unlocked(self._load, entry_points, helpers))
         while True:
             self.send(self._unlocked(self.answer, self.receive()))

@@ -150,6 +150,7 @@ class _Tester:
             self._start_candidate(self.job.entry_points, has_helpers=bool(helpers))
             if helpers:
                 self._bridge.objects.task_exceptions = helpers
+                os.read(self._replies, 1)  # Frames must alternate.
                 self._bridge.send(["helpers", helpers])
             status, *rest = self._bridge.await_load()
             if status:
