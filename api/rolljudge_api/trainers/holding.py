@@ -48,7 +48,7 @@ class Holder:
                     try:
                         step_id = step_id or (await self._service.submit_step(owner, request, key)).id
                         step = await self._service.read(Step, owner, step_id, deadline - clock())
-                    except (RolljudgeError, RedisError) as error:
+                    except Exception as error:
                         problem = _passing(as_ours(error))
                         await asyncio.sleep(_RETRY_SECONDS)
                         continue
@@ -90,9 +90,11 @@ def _sample(owner: str, request: StepRequest) -> tuple[str, str]:
 
 def _passing(error: RolljudgeError) -> GaveUp:
     """A full queue, a Redis that is away and workers that are restarting are all worth waiting for."""
-    if error.status not in (429, 503) and error.code not in _NO_WORKER:
-        raise error
-    return GaveUp(error.code, error.message)
+    if error.status in (429, 503) or error.code in _NO_WORKER:
+        return GaveUp(error.code, error.message)
+    if error.status == 500 or error.code == "unknown_step":
+        raise GaveUp(error.code, error.message)
+    raise error
 
 
 def _scored(step: Step) -> Step:

@@ -1,5 +1,6 @@
 """A typed client for each built-in environment, shaped like OpenEnv's."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, TypeVar, Unpack
@@ -29,6 +30,7 @@ class EnvClient(Generic[ActionT, ObservationT, StateT]):
     """Plays one episode at a time. It blocks, so it also works inside a notebook's event loop."""
 
     env: ClassVar[str]
+    needs_judge: ClassVar[bool] = False
     observation_model: type[ObservationT]
     state_model: type[StateT]
 
@@ -43,8 +45,13 @@ class EnvClient(Generic[ActionT, ObservationT, StateT]):
     def from_docker_image(
         cls, image: str, env_vars: Mapping[str, str] | None = None, *, timeout: float = 120
     ) -> Self:
-        """Run the all-in-one image until `close`. Only `env_vars` reach it, so name the judge's key there."""
-        container = Container(image, env_vars or {}, timeout)
+        """Run the all-in-one image until `close`.
+
+        With no `env_vars`, an environment that needs a judge passes on this process's judge variables.
+        """
+        if env_vars is None:
+            env_vars = _judge_variables() if cls.needs_judge else {}
+        container = Container(image, env_vars, timeout)
         env = cls(container.url, container.key)
         env._container = container
         return env
@@ -85,6 +92,14 @@ class EnvClient(Generic[ActionT, ObservationT, StateT]):
         return self.episode_id
 
 
+def _judge_variables() -> dict[str, str]:
+    return {
+        name: value.strip()
+        for name, value in os.environ.items()
+        if name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL") or name.startswith("ROLLJUDGE_JUDGE")
+    }
+
+
 class EpisodeState(State):
     """What `state()` adds to an environment's own state."""
 
@@ -111,6 +126,7 @@ class AdjudicatorEnv(EnvClient[DebateAction, DebateObservation, DebateEpisodeSta
     """`debate`: argue one side of a topic before the judge."""
 
     env = "debate"
+    needs_judge = True
     observation_model = DebateObservation
     state_model = DebateEpisodeState
 
@@ -127,5 +143,6 @@ class RefinementEnv(EnvClient[RefinementAction, RefinementObservation, Refinemen
     """`refinement`: improve a proposal against a critic."""
 
     env = "refinement"
+    needs_judge = True
     observation_model = RefinementObservation
     state_model = RefinementEpisodeState

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
+from textwrap import indent
 from typing import Any
 
 from rolljudge.envs.code_debug import DebugObservation
 from rolljudge.envs.debate import DebateObservation
 from rolljudge.envs.refinement import RefinementObservation
 from rolljudge.models import Episode, Step
+from rolljudge.work.code import Verdict
 
 
 def prompt_for(episode: Episode) -> str:
@@ -62,16 +64,17 @@ def _verdicts(result: DebugObservation) -> str:
     lines = []
     for verdict in result.verdicts:
         if not verdict.passed and not verdict.hidden:
-            details = {
-                "": verdict.message or None,
-                "expected: ": verdict.expected,
-                "actual: ": verdict.actual,
-            }
             lines.append(f"- {verdict.status}: {verdict.description}")
-            lines += [f"  {label}{text}" for label, text in details.items() if text is not None]
+            lines.append(indent(_explained(verdict), "  "))
     if hidden := sum(verdict.hidden and not verdict.passed for verdict in result.verdicts):
         lines.append(f"- hidden tests that failed: {hidden}")
     return "\n".join([f"{result.tests_passed} of {result.tests_total} tests passed.", *lines])
+
+
+def _explained(verdict: Verdict) -> str:
+    values = {"expected": verdict.expected, "actual": verdict.actual}
+    untold = [f"{name}: {text}" for name, text in values.items() if text and text not in verdict.message]
+    return "\n".join([verdict.message, *untold]).strip()
 
 
 def _scores(scores: Mapping[str, float]) -> str:

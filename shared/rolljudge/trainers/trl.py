@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, Literal, TypeAlias, get_args
 
 from rolljudge.client.rewards import StepFailed, reward_of
-from rolljudge.errors import InvalidInput, Overloaded, RolljudgeError, Unavailable
+from rolljudge.errors import Forbidden, InvalidInput, RolljudgeError, Unauthorized
 from rolljudge.trainers.prompts import feedback_for, prompt_for
 from rolljudge.trainers.samples import DEFAULT_ENV, action_of, task_of_row, text_of
 from rolljudge.trainers.servers import server_at
@@ -25,7 +25,7 @@ class RewardFunction:
 
     `on_error` decides what a completion gets when it cannot be scored. `group_mean` gives it the mean of the
     others for its prompt, and so no advantage. `none` leaves it out, but TRL reads None as 0 beside another
-    reward function. `raise` ends the run.
+    reward function. `raise` ends the run, and so does a wrong key or environment.
     """
 
     env: str = DEFAULT_ENV
@@ -88,7 +88,9 @@ class RewardFunction:
                 if action is not None:
                     bodies[at] = {"env": self.env, "action": action, "options": self.options, **task}
             steps = server.client.batch(bodies.values())
-        except (Unavailable, Overloaded) as error:
+        except RolljudgeError as error:
+            if isinstance(error, Unauthorized | Forbidden | InvalidInput) or error.code == "unknown_env":
+                raise
             return [error] * len(rows)
         for at, step in zip(bodies, steps, strict=True):
             try:

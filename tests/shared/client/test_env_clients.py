@@ -105,6 +105,17 @@ def test_a_container_that_never_serves_is_reported_and_removed(image_that_runs, 
     assert then or "got a 'b' $c" in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("env", "env_vars", "seen"),
+    [(AdjudicatorEnv, None, "key"), (AdjudicatorEnv, {}, "None"), (CodeDebugEnv, None, "None")],
+)
+def test_the_judges_key_goes_only_where_it_is_needed(image_that_runs, monkeypatch, env, env_vars, seen):
+    monkeypatch.setenv("ROLLJUDGE_JUDGE_API_KEY", "key")
+    image = image_that_runs("import os; print('got', os.environ.get('ROLLJUDGE_JUDGE_API_KEY'))")
+    with pytest.raises(Unavailable, match=f"got {seen}"):
+        env.from_docker_image(image, env_vars)
+
+
 def test_what_keeps_a_container_from_starting_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Unavailable, match="no `docker` command"):
