@@ -19,7 +19,8 @@ GAVE_UP: dict[int | str, dict[str, Any]] = {
 }
 
 _RETRY_SECONDS = 0.5
-_REJOIN_SECONDS = 15
+# slime pauses for up to 31 s between tries.
+_REJOIN_SECONDS = 35
 _NO_WORKER = ("no_sandbox", "no_judge")
 
 

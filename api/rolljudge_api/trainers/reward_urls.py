@@ -24,9 +24,9 @@ Hold = Annotated[
     float, Query(gt=0, le=limits.WAIT_SECONDS, description="Keep it under the trainer's own time-out.")
 ]
 
-# They hang up after 180 s and 300 s.
+# They hang up after 180 s and 120 s.
 _OPENRLHF_HOLD_SECONDS = 170
-_SLIME_HOLD_SECONDS = 290
+_SLIME_HOLD_SECONDS = 110
 _MOST_SAMPLES = 1000
 
 
