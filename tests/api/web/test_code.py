@@ -20,8 +20,8 @@ def test_a_bug_is_seen_and_fixed(visitor, editor):
     visitor.sees_reward("0.125")
     tenth = tests.filter(has_text="fibonacci(10)")
     expect(tenth).to_contain_text("Failed")
-    expect(tenth.locator(".removed")).to_have_text("−55")
-    expect(tenth.locator(".added")).to_have_text("+89")
+    expect(tenth.locator(".removed")).to_have_text("−89")
+    expect(tenth.locator(".added")).to_have_text("+55")
     expect(tests.last).to_have_text("4 hidden tests0 of 4 passed")
     expect(visitor.card("Code")).to_contain_text("4 attempts left")
 

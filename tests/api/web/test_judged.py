@@ -127,6 +127,19 @@ def test_a_users_environment_gets_a_form(visitor, enter):
     assert json.loads(visitor.card("Task").get_by_role("definition").text_content()) == order
 
 
+def test_an_episode_that_went_on_elsewhere_is_caught_up_with(visitor, enter, keyed):
+    visitor.expects_refusals = True
+    with visitor.page.expect_response("**/v1/episodes") as opened:
+        enter("play/diner")
+    steps = f"/key/{KEY}/v1/episodes/{opened.value.json()['episode_id']}/steps?wait=60"
+    for count in (1, 2):
+        keyed.http.post(steps, json={"action": {"dish": "soup", "count": count}}).raise_for_status()
+    visitor.submit(2, {"Dish": "too late"})
+    visitor.sees_reward("0.20")
+    expect(visitor.card("Result").get_by_role("alert")).to_contain_text("did not go through")
+    expect(visitor.card("Action")).to_contain_text("The episode is over")
+
+
 def test_a_failure_gives_no_reward_and_spends_no_attempt(visitor, enter, llm):
     enter("play/debate")
     llm.script("400")
@@ -177,6 +190,9 @@ def test_tasks_come_a_page_at_a_time(visitor, enter, keyed):
     expect(rows).to_have_text(["task_1999"])
     visitor.button("Previous").click()
     expect(rows.last).to_have_text("task_1998")
+
+    visitor.dialog.get_by_label("Source").select_option("builtin")
+    expect(rows).to_have_text(["lunch"])
 
     visitor.field("Task id").fill("nothing")
     visitor.button("Open").click()

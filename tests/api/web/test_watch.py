@@ -48,6 +48,21 @@ def test_recent_steps_are_filtered_and_opened_by_keyboard(visitor, server):
     expect(visitor.card("Recent steps")).to_contain_text("No recent step matches")
 
 
+def test_pause_holds_the_page_until_resume(visitor, server):
+    echo(server, "before_the_pause", reward=1)
+    page = visitor.open(server, "watch")
+    newest = visitor.card("Recent steps").locator("tbody tr").first
+    expect(newest).to_contain_text("before_the_pause")
+    visitor.button("Pause").click()
+    page.wait_for_event("requestfinished", lambda request: request.url.endswith("/v1/status"))
+    echo(server, "during_the_pause", reward=1)
+    for _ in range(2):
+        page.wait_for_event("requestfinished", lambda request: request.url.endswith("/v1/status"))
+    expect(newest).to_contain_text("before_the_pause")
+    visitor.button("Resume").click()
+    expect(newest).to_contain_text("during_the_pause")
+
+
 def test_rates_and_latency_come_from_differences(visitor, server):
     def status(scored, counts):
         histogram = {"bounds": [1, 2, 4], "counts": counts}

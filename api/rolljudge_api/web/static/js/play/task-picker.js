@@ -4,9 +4,10 @@ import { api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted, difficulty, whole } from "../format.js";
 import { openDialog } from "../widgets/dialog.js";
-import { button, empty, field, notice, tag } from "../widgets/parts.js";
+import { button, empty, field, notice, select, tag } from "../widgets/parts.js";
 
 const PAGE_SIZE = 20;
+const SOURCES = [["", "All"], ["files", "From files"], ["added", "Added by API"], ["builtin", "Built in"]];
 
 export function pickTask(env, start) {
   const list = h("ul.tasks", { "aria-label": "Tasks" });
@@ -14,7 +15,8 @@ export function pickTask(env, start) {
   const extent = h("span.muted", { role: "status" });
   const id = h("input", { required: true, spellcheck: "false", autocapitalize: "off" });
   const number = h("input", { type: "number", min: 1, "aria-label": "Page", onchange: () => turn(number.value) });
-  let [page, pages] = [1, 1];
+  const source = select(SOURCES, { onchange: () => turn(1) });
+  let [page, pages, latest] = [1, 1, null];
 
   const refuse = (error) => fill(refusal, notice("bad", "That did not work", error.message));
   const choose = (task_id) => start({ task_id }).then(() => dialog.close(), refuse);
@@ -26,13 +28,14 @@ export function pickTask(env, start) {
   }
 
   function turn(wanted) {
-    const asked = (page = Math.min(pages, Math.max(1, Math.trunc(wanted))));
+    page = Math.min(pages, Math.max(1, Math.trunc(wanted)));
     number.value = page;
-    api.tasks(env.name, { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE }).then(({ tasks, total }) => {
-      if (asked !== page) return;
+    const query = (latest = { offset: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE, source: source.value });
+    api.tasks(env.name, query).then(({ tasks, total }) => {
+      if (query !== latest) return;
       pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
       fill(extent, `of ${whole(pages)} · ${counted(total, "task")}`);
-      fill(list, total ? tasks.map(row) : h("li", empty("No tasks yet", "Start the server with `--tasks FILE`.")));
+      fill(list, total ? tasks.map(row) : h("li", empty("No tasks here", "Load some with `--tasks FILE`.")));
       list.scrollTop = 0;
     }, refuse);
   }
@@ -42,7 +45,7 @@ export function pickTask(env, start) {
     choose(id.value.trim());
   }
 
-  const byId = h("form.by-id", { onsubmit }, field("Task id", id), h("button", "Open"));
+  const byId = h("form.by-id", { onsubmit }, field("Task id", id), h("button", "Open"), field("Source", source));
   const arrows = h("div.row", button("Previous", () => turn(page - 1)), button("Next", () => turn(page + 1)));
   const pager = h("div.pager", h("div.row", number, extent), arrows);
   const dialog = openDialog("Choose a task", h("div.stack", byId, refusal, list, pager));

@@ -25,7 +25,7 @@ function row({ status, description, message, expected, actual }) {
     description,
     sentence(status),
     message && h("pre.message", message),
-    status !== "passed" && expected != null && actual != null && diffView(expected, actual, ["expected", "got"]),
+    status !== "passed" && expected != null && actual != null && diffView(actual, expected, ["got", "expected"]),
   );
 }
 
