@@ -1,0 +1,1 @@
+"""What the image runs: its entry point, and its health check."""

@@ -1,0 +1,51 @@
+"""The image's health check. With no argument it asks the API, and with a queue's name it looks for that worker.
+
+It runs every few seconds, so the API's check imports nothing heavy.
+"""
+
+import os
+import socket
+import sys
+from http.client import HTTPConnection
+
+
+def api_problem() -> str | None:
+    connection = HTTPConnection("127.0.0.1", int(os.environ.get("ROLLJUDGE_PORT") or 8000), timeout=5)
+    try:
+        connection.request("GET", "/health")
+        status = connection.getresponse().status
+    except OSError as error:
+        return f"The API does not answer: {error}"
+    return None if status == 200 else f"The API answers {status}."
+
+
+def worker_problem(queue: str) -> str | None:
+    """Workers have no port, but each renews a record in Redis for as long as it lives."""
+    import asyncio
+
+    from redis import RedisError
+
+    from rolljudge.settings import Settings
+    from rolljudge.store.cluster import Cluster, Survey
+    from rolljudge.store.connection import connect_async
+
+    settings = Settings()
+    if queue == "judge" and settings.chosen_judge is None:
+        return None
+
+    async def survey() -> Survey:
+        async with connect_async(settings.redis_url or "") as redis:
+            return await Cluster(redis).survey()
+
+    try:
+        workers = asyncio.run(survey()).workers
+    except RedisError as error:
+        return f"Redis cannot be used: {error}"
+    for worker in workers:
+        if worker.queue == queue and worker.name.startswith(f"{socket.gethostname()}:"):
+            return worker.problem
+    return f"No {queue} worker of this host has sent a heartbeat lately."
+
+
+if __name__ == "__main__":
+    sys.exit(worker_problem(sys.argv[1]) if sys.argv[1:] else api_problem())

@@ -1,0 +1,153 @@
+# docker compose up --wait
+#
+# Settings come from .env (see .env.example). Each service gets only the secrets that it needs.
+
+x-confined: &confined
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: {max-size: 20m, max-file: "5"}
+
+x-role: &role
+  <<: *confined
+  image: ${ROLLJUDGE_IMAGE:-rolljudge}
+  # The api service builds or pulls the image for all of them.
+  pull_policy: never
+  tmpfs: [/tmp]
+  networks: [store]
+  depends_on:
+    redis: {condition: service_healthy}
+  # Time to finish the steps in hand.
+  stop_grace_period: 90s
+
+x-store: &store
+  ROLLJUDGE_REDIS_URL: ${ROLLJUDGE_REDIS_URL:-redis://redis:6379}
+  ROLLJUDGE_ENVS:
+  ROLLJUDGE_RETENTION:
+  ROLLJUDGE_LOG_LEVEL:
+
+services:
+  proxy:
+    <<: *confined
+    image: ${ROLLJUDGE_PROXY_IMAGE:-haproxy:3.2}
+    command: [haproxy, -W, -db, -f, /etc/rolljudge/haproxy.cfg]
+    user: haproxy
+    volumes: ["./deploy/haproxy.cfg:/etc/rolljudge/haproxy.cfg:ro"]
+    # Set ROLLJUDGE_HOST to publish more widely. The API checks that address, and cannot see an edit here.
+    ports: ["${ROLLJUDGE_HOST:-127.0.0.1}:${ROLLJUDGE_PORT:-8000}:8000"]
+    networks: [front]
+    depends_on:
+      api: {condition: service_healthy}
+    healthcheck:
+      test:
+        - CMD
+        - bash
+        - -c
+        - exec 3<>/dev/tcp/127.0.0.1/8000 && printf 'GET /health HTTP/1.0\r\nHost:localhost\r\n\r\n' >&3 && grep -q healthy <&3
+      interval: 3s
+      start_period: 30s
+
+  api:
+    <<: *role
+    build:
+      context: .
+      args:
+        BASE: ${ROLLJUDGE_BASE_IMAGE:-python:3.12-slim}
+    pull_policy: missing
+    command: [api]
+    networks: [front, store]
+    environment:
+      <<: *store
+      # With no key, the API starts only if this is a loopback address.
+      ROLLJUDGE_PUBLISHED_ON: ${ROLLJUDGE_HOST:-127.0.0.1}
+      ROLLJUDGE_API_KEYS:
+      ROLLJUDGE_NO_AUTH:
+      ROLLJUDGE_ALLOWED_HOSTS:
+      # The API learns that there is a judge, and never its key.
+      ROLLJUDGE_JUDGE: ${ROLLJUDGE_JUDGE:-${ANTHROPIC_API_KEY:+anthropic}}
+      ROLLJUDGE_TASKS:
+      ROLLJUDGE_DEFAULT_ENV:
+      ROLLJUDGE_STEP_DEADLINE:
+      ROLLJUDGE_MAX_QUEUE_DEPTH:
+      ROLLJUDGE_WEBHOOK_ALLOW:
+    healthcheck: {interval: 5s, start_period: 2m}
+
+  judge:
+    <<: *role
+    command: [worker, judge]
+    environment:
+      <<: *store
+      ANTHROPIC_API_KEY:
+      ROLLJUDGE_JUDGE_API_KEY:
+      ROLLJUDGE_JUDGE:
+      ROLLJUDGE_JUDGE_MODEL:
+      ROLLJUDGE_JUDGE_BASE_URL:
+      ROLLJUDGE_JUDGE_CONCURRENCY:
+      ROLLJUDGE_JUDGE_TIMEOUT:
+      ROLLJUDGE_JUDGE_MAX_IN_FLIGHT:
+      ROLLJUDGE_JUDGE_REQUESTS_PER_MINUTE:
+      ROLLJUDGE_JUDGE_TOKENS_PER_DAY:
+    healthcheck: &worker-health
+      test: [CMD, python, -P, -m, rolljudge_cli.container.health, judge]
+      interval: 15s
+      timeout: 30s
+      # A first start pulls the sandbox's image.
+      start_period: 5m
+
+  sandbox:
+    <<: *role
+    command: [worker, sandbox]
+    # The socket's owner. Its group has another id on each machine.
+    user: "0:0"
+    volumes: ["${ROLLJUDGE_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock"]
+    environment:
+      <<: *store
+      ROLLJUDGE_SANDBOX: docker
+      ROLLJUDGE_SANDBOX_IMAGE:
+      ROLLJUDGE_RUNS_PER_CONTAINER:
+      ROLLJUDGE_SANDBOX_CONCURRENCY:
+    healthcheck:
+      <<: *worker-health
+      test: [CMD, python, -P, -m, rolljudge_cli.container.health, sandbox]
+
+  webhook:
+    <<: *role
+    command: [worker, webhook]
+    # Holds the secret that the first of them generates.
+    volumes: ["webhook:/data"]
+    environment:
+      <<: *store
+      ROLLJUDGE_DATA_DIR: /data
+      ROLLJUDGE_WEBHOOK_SECRET:
+      ROLLJUDGE_WEBHOOK_ALLOW:
+      ROLLJUDGE_WEBHOOK_CONCURRENCY:
+    healthcheck:
+      <<: *worker-health
+      test: [CMD, python, -P, -m, rolljudge_cli.container.health, webhook]
+
+  redis:
+    <<: *confined
+    image: ${ROLLJUDGE_REDIS_IMAGE:-redis:7.4}
+    # With everysec, Redis may answer before it writes, and a kill then loses accepted steps.
+    command: >-
+      redis-server --dir /data --appendonly yes --appendfsync always --save ""
+      --maxmemory-policy noeviction --protected-mode no
+    user: redis
+    volumes: ["redis:/data"]
+    networks: [store]
+    stop_grace_period: 60s
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 2s
+      start_period: 5m
+
+networks:
+  front:
+  store:
+
+volumes:
+  redis:
+  webhook:

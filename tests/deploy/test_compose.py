@@ -1,0 +1,145 @@
+"""The Compose deployment, brought up for real with two API replicas and two sandbox workers."""
+
+import contextlib
+import json
+import os
+
+import httpx
+import pytest
+from websockets.sync.client import connect
+
+from tests.support.bodies import error_of
+from tests.support.compose import Compose
+from tests.support.images import docker, stand_in_image
+from tests.support.waiting import wait_until
+
+FIXED = "def fibonacci(n):\n    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)\n"
+STEP = {"env": "code_debug", "task_id": "task_001_off_by_one", "action": {"code": FIXED}}
+SCALED = ("--scale", "api=2", "--scale", "sandbox=2", "--scale", "webhook=2")
+HEALTH = ("python", "-P", "-m", "rolljudge_cli.container.health")
+
+
+def compose_for(image, **variables):
+    return Compose(
+        ROLLJUDGE_IMAGE=image,
+        ROLLJUDGE_REDIS_IMAGE=stand_in_image(),
+        ROLLJUDGE_PROXY_IMAGE=stand_in_image(),
+        ROLLJUDGE_DOCKER_SOCKET=os.environ.get("DOCKER_HOST", "").removeprefix("unix://"),
+        **variables,
+    )
+
+
+@pytest.fixture(scope="module")
+def stack(image):
+    """As shipped: no key of any kind."""
+    compose = compose_for(image)
+    try:
+        compose("up", "--wait", "--no-build", *SCALED)
+        yield compose
+    finally:
+        compose("down", "--volumes", "--timeout", "30")
+
+
+@pytest.fixture
+def http(stack):
+    with httpx.Client(base_url=f"http://127.0.0.1:{stack.port}", timeout=120, trust_env=False) as client:
+        yield client
+
+
+def ask_replica(container, method, path, body=None):
+    """Past the proxy, to know which replica answers."""
+    script = "import httpx, json, sys; print(httpx.request(**json.load(sys.stdin), timeout=90).text)"
+    request = json.dumps({"method": method, "url": f"http://127.0.0.1:8000{path}", "json": body})
+    return json.loads(docker("exec", "-i", container, "python", "-c", script, input=request))
+
+
+def test_each_service_gets_only_its_own_secrets():
+    secrets = (
+        "ANTHROPIC_API_KEY",
+        "ROLLJUDGE_JUDGE_API_KEY",
+        "ROLLJUDGE_API_KEYS",
+        "ROLLJUDGE_WEBHOOK_SECRET",
+    )
+    services = Compose(**{name: f"<{name}>" for name in secrets}).services()
+
+    def mentioning(text):
+        return [name for name, service in services.items() if text in json.dumps(service)]
+
+    assert [mentioning(f"<{name}>") for name in secrets] == [["judge"], ["judge"], ["api"], ["webhook"]]
+    assert mentioning("docker.sock") == ["sandbox"]
+    assert mentioning('"published"') == ["proxy"]
+    assert [port["host_ip"] for port in services["proxy"]["ports"]] == ["127.0.0.1"]
+    assert services["api"]["environment"]["ROLLJUDGE_JUDGE"] == "anthropic"
+
+
+def test_submit_through_one_replica_and_read_from_the_other(stack, http):
+    first, second = stack.containers("api")
+    step = ask_replica(first, "POST", "/v1/steps", STEP)
+    assert ask_replica(second, "GET", f"/v1/steps/{step['id']}?wait=60")["reward"] == 1.0
+    workers = http.get("/v1/status").json()["workers"]
+    assert [worker["queue"] for worker in workers] == ["sandbox", "sandbox", "webhook", "webhook"]
+
+
+def test_with_no_llm_key_it_is_ready_and_names_the_remedy(http):
+    assert http.get("/ready").json() == {"ready": True, "problems": []}
+    debate = {
+        "env": "debate",
+        "task": {"topic": "Tea is best", "side": "FOR"},
+        "action": {"argument": "It is."},
+    }
+    assert "ANTHROPIC_API_KEY" in error_of(http.post("/v1/steps", json=debate), 422)["message"]
+
+
+def test_sockets_and_big_bodies_pass_the_proxy_and_keys_stay_out_of_logs(stack, http):
+    with connect(f"ws://127.0.0.1:{stack.port}/key/not-for-logs/ws", proxy=None) as socket:
+        for kind, data in [("reset", {"task_id": STEP["task_id"]}), ("step", STEP["action"])]:
+            socket.send(json.dumps({"type": kind, "data": data}))
+            reply = json.loads(socket.recv(60))
+    assert reply["data"]["reward"] == 1.0
+    padded = json.dumps(STEP) + " " * 60_000_000
+    assert http.post("/key/not-for-logs/v1/steps?wait=3600", content=padded).json()["reward"] == 1.0
+    assert "not-for-logs" not in stack("logs")
+
+
+def test_webhook_workers_share_their_secret(stack):
+    first, second = (
+        docker("exec", each, "cat", "/data/webhook-secret") for each in stack.containers("webhook")
+    )
+    assert first == second
+    assert first.startswith("whsec_")
+
+
+def test_a_workers_health_is_its_own_heartbeat(stack):
+    assert stack.attempt("exec", "-T", "sandbox", *HEALTH, "sandbox").returncode == 0
+    elsewhere = stack.attempt("exec", "-T", "webhook", *HEALTH, "sandbox")
+    assert (elsewhere.returncode, "No sandbox worker of this host" in elsewhere.stderr) == (1, True)
+
+
+def test_either_replica_serves_alone(stack, http):
+    episode = http.post("/reset", json={"task_id": STEP["task_id"]}).json()["episode_id"]
+    for replica in stack.containers("api"):
+        docker("stop", replica)
+        assert (
+            http.post(f"/step/{episode}", json={"code": "def fibonacci(n): return 0"}).json()["reward"]
+            == 1 / 8
+        )
+        stack("up", "--wait", "--no-build", *SCALED)
+    assert http.get(f"/state/{episode}").json()["step_count"] == 2
+
+
+def test_results_outlive_redis_container(stack, http):
+    step = http.post("/v1/steps?wait=60", json=STEP).json()
+    stack("kill", "redis")
+    stack("up", "--wait", "--force-recreate", "--no-deps", "redis")
+    wait_until(lambda: http.get("/ready").is_success)
+    assert http.get(f"/v1/steps/{step['id']}").json() == step
+
+
+@pytest.mark.parametrize("keys", ["", " , "])
+def test_it_is_not_published_beyond_loopback_with_no_key(image, keys):
+    compose = compose_for(image, ROLLJUDGE_HOST="0.0.0.0", ROLLJUDGE_API_KEYS=keys)
+    assert compose.services()["proxy"]["depends_on"]["api"]["condition"] == "service_healthy"
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(compose, "down", "--volumes")
+        refused = compose.attempt("run", "--rm", "--no-deps", "api")
+    assert (refused.returncode, "Set ROLLJUDGE_API_KEYS" in refused.stderr) == (1, True), refused.stderr
