@@ -53,15 +53,11 @@ class Container:
     def _url_once_ready(self, timeout: float) -> str:
         deadline = time.monotonic() + timeout
         with httpx.Client(trust_env=False) as http:
+            address = _run("port", self._name, str(_PORT)).stdout.strip()
             while _docker("inspect", "--format", "{{.State.Running}}", self._name) == "true":
-                try:
-                    url = f"http://{_docker('port', self._name, str(_PORT))}"
-                    reply = http.get(f"{url}/ready")
-                    if reply.is_success:
-                        return url
-                    problem = reply.text
-                except (httpx.TransportError, Unavailable) as error:
-                    problem = str(error)
+                problem = _why_not_ready(http, address)
+                if problem is None:
+                    return f"http://{address}"
                 if time.monotonic() > deadline:
                     raise self._failure(f"was not ready within {timeout:g} s ({problem})")
                 time.sleep(_POLL_SECONDS)
@@ -70,6 +66,16 @@ class Container:
     def _failure(self, what: str) -> Unavailable:
         logs = _run("logs", "--tail", str(_LOG_LINES), self._name)
         return Unavailable("container_failed", f"The container {what}. Its log:\n{logs.stdout}{logs.stderr}")
+
+
+def _why_not_ready(http: httpx.Client, address: str) -> str | None:
+    if not address:
+        return "the engine published no port; it needs its default bridge network"
+    try:
+        reply = http.get(f"http://{address}/ready")
+    except httpx.TransportError as error:
+        return str(error)
+    return None if reply.is_success else reply.text
 
 
 def _remove(name: str, started_by: int) -> None:

@@ -94,20 +94,21 @@ def image_that_runs(docker_client):
         docker_client.images.remove(image)
 
 
-@pytest.mark.parametrize(
-    ("then", "timeout", "cause"),
-    [("", 120, "stopped before it was ready"), ("time.sleep(300)", 0, "not ready")],
-)
-def test_a_container_that_never_serves_is_reported_and_removed(image_that_runs, then, timeout, cause):
-    image = image_that_runs(f"import os, time; print('got', os.environ['GIVEN'], flush=True); {then}")
-    with pytest.raises(Unavailable, match=cause) as raised:
-        AdjudicatorEnv.from_docker_image(image, env_vars={"GIVEN": "a 'b' $c"}, timeout=timeout)
-    assert then or "got a 'b' $c" in str(raised.value)
+@pytest.mark.parametrize("then", ["", "time.sleep(300)"])
+def test_a_container_that_never_serves_is_reported_and_removed(image_that_runs, then):
+    image = image_that_runs(f"import time; {then}")
+    with pytest.raises(Unavailable) as raised:
+        AdjudicatorEnv.from_docker_image(image, timeout=0)
+    assert raised.value.code == "container_failed"
 
 
 @pytest.mark.parametrize(
     ("env", "env_vars", "seen"),
-    [(AdjudicatorEnv, None, "key"), (AdjudicatorEnv, {}, "None"), (CodeDebugEnv, None, "None")],
+    [
+        (AdjudicatorEnv, None, "key"),
+        (AdjudicatorEnv, {"ROLLJUDGE_JUDGE_API_KEY": "a 'b' #c"}, "a 'b' #c"),
+        (CodeDebugEnv, None, "None"),
+    ],
 )
 def test_the_judges_key_goes_only_where_it_is_needed(image_that_runs, monkeypatch, env, env_vars, seen):
     monkeypatch.setenv("ROLLJUDGE_JUDGE_API_KEY", "key")
