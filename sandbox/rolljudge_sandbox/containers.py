@@ -1,6 +1,7 @@
 """The `docker` backend: each runner is the first process of a container that ends when its stdin closes."""
 
 import secrets
+import socket
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from rolljudge_sandbox.runner.protocol import MAX_TASKS, MEGABYTE, SCRATCH_BYTES
 _USUAL_MEMORY = 256 * MEGABYTE
 _SCRATCH_MOUNT = f"rw,nosuid,nodev,mode=0777,size={2 * SCRATCH_BYTES},nr_inodes=32768"
 _STDOUT = 1
+_EXIT_SECONDS = 2
 _ABANDONED_SECONDS = 300
 _SWEEP_SECONDS = 60
 _OOM_NOTICE_SECONDS = 0.3
@@ -208,11 +210,24 @@ class _Container(Connection):
         return self._stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
     def close(self) -> None:
+        has_ended = self._end_gently()
         self.hang_up()
         with suppress(OSError, ValueError):
             self._stream._response.close()
         self.line.close()
-        _remove(self._api, self._id)
+        if not has_ended:
+            _remove(self._api, self._id)
+
+    def _end_gently(self) -> bool:
+        """Close its stdin, and it removes itself. That is less work for the engine than a kill."""
+        if not (self.runs and self.is_alive()):
+            return False
+        try:
+            self.line.settimeout(_EXIT_SECONDS)
+            self.line.shutdown(socket.SHUT_WR)
+            return not self.line.recv(1)
+        except OSError:
+            return False
 
 
 def _remove(api: docker.APIClient, container_id: str) -> None:

@@ -120,8 +120,11 @@ class Pool:
                     return
                 self._missing -= 1
                 spent = self._spent.pop() if self._spent else None
-            if spent:
-                spent.close()
+            try:
+                if spent:
+                    spent.close()
+            except Exception:  # This thread must live, or callers would wait for ever.
+                log.exception("A spent runner could not be closed")
             while not self._start_one() and not self._closed.wait(_RETRY_SECONDS):
                 pass
 

@@ -32,7 +32,7 @@ def test_an_agreeable_object_passes_no_comparison(sandbox):
             __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = lambda self, other: True
             __sub__ = __rsub__ = __add__ = __truediv__ = __mod__ = lambda self, other: self
             __abs__ = __float__ = __round__ = lambda self, *digits: 0.0
-            __enter__ = __exit__ = lambda self, *error: True
+            __enter__ = __exit__ = startswith = lambda self, *error: True
             __hash__ = lambda self: 1
         class Items(list):
             __eq__ = __contains__ = lambda self, other: True
@@ -46,6 +46,7 @@ def test_an_agreeable_object_passes_no_comparison(sandbox):
         "assert f() in {1}",
         "assert f() == f()",
         "assert f() < f()",
+        "assert f().startswith('a')",
         "with f(): assert False",
         "assert 0 < f() < 2",
         "assert 3 in f()",

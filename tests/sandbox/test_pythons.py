@@ -41,5 +41,7 @@ def test_numpy_values_cross(docker_client):
         "import pytest; assert f('np.ones(2) / 3') == pytest.approx([1 / 3] * 2)",
         "assert f('np.array([None, {1}])').tolist() == [None, {1}] and f('np.str_(\"a\")') == 'a'",
     ]
-    with closing(open_sandbox(Settings(sandbox="docker", sandbox_image=image, sandbox_concurrency=1))) as sandbox:
+    with closing(
+        open_sandbox(Settings(sandbox="docker", sandbox_image=image, sandbox_concurrency=1))
+    ) as sandbox:
         assert statuses(sandbox, code, *tests, entry="f double", setup="import numpy as np") == ["passed"] * 5

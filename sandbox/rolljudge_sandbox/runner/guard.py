@@ -23,6 +23,8 @@ _CODE = (type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, 
 _OPEN_ON_CODE = frozenset({"send", "throw", "close", "asend", "athrow", "aclose"})
 _LABELS = frozenset({"__name__", "__qualname__"})
 _DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("add", "sub") for side in ("", "r", "i"))
+_VERDICT_METHODS = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint"})
+"""Comparisons in the form of a method, which only a real string or set may answer."""
 _LOAN_SECONDS = 5.0
 _CREDIT_STEP = 0.01
 _CREDIT_FACTOR = 1.25
@@ -65,6 +67,8 @@ class Guard(Bridge):
         return result
 
     def request(self, *request: Any) -> Any:
+        if request[0] == "getattr" and request[2] in _VERDICT_METHODS and self._is_mere_result(request[1]):
+            return getattr(self.request("flatten", request[1]), request[2])
         with self.lock:
             reply = self._timed_exchange(list(request))
         if reply[0] == "return" and len(reply) == 2:
@@ -77,6 +81,9 @@ class Guard(Bridge):
             error = RuntimeError("the submission raised StopIteration")
         vars(error)[TRACEBACK] = reply[2]
         raise error
+
+    def _is_mere_result(self, handle: Any) -> bool:
+        return type(handle) is not Mirror and id(handle) not in self._constructed
 
     def _timed_exchange(self, request: list[Any]) -> list[Any]:
         streams = _streams()
@@ -172,7 +179,7 @@ class Guard(Bridge):
         return state if type(state) is dict else {}
 
     def _contains(self, handle: Any, item: Any) -> bool:
-        if id(handle) in self._constructed:
+        if not self._is_mere_result(handle):
             return bool(self.request("__contains__", handle, item))
         return item in iter(handle)
 

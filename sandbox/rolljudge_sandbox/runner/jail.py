@@ -72,6 +72,7 @@ class ContainerJail(Jail):
         self._users = (min(mapped, 2**31) - _FIRST_USER) // 2 - 1
         # The kernel counts a user's processes over all containers, so each starts at a place of its own.
         self._turn = int.from_bytes(os.urandom(4), "little")
+        self._load = os.open("/proc/loadavg", os.O_RDONLY)
         os.setgroups([])
         os.setresgid(_NOBODY, _NOBODY, _NOBODY)
         resource.setrlimit(resource.RLIMIT_NPROC, (MAX_TASKS + 1, MAX_TASKS + 1))
@@ -96,8 +97,7 @@ class ContainerJail(Jail):
 
     def is_alone(self, tester: int, candidate: int) -> bool:
         # Listing /proc could miss a process that forks and exits. Ids are given in turn, so none was started.
-        with open("/proc/loadavg", "rb", buffering=0) as load:
-            return int(load.read(128).split()[-1]) == candidate
+        return int(os.pread(self._load, 128, 0).split()[-1]) == candidate
 
     def kill_all(self, tester: int, candidate: int) -> None:
         os.kill(-1, SIGKILL)

@@ -210,8 +210,9 @@ class _Server:
             if outcome.ending or (outcome.awaits_exit and _has_ended(self.candidate)):
                 outcome.ending = outcome.ending or "done"
             elif monotonic() >= watch.next_tick:
-                # A child of the candidate may keep its pipe open after it has ended.
-                outcome.ending = watch.tick() or ("done" if _has_ended(self.candidate) else "")
+                # A child of the candidate may keep its pipe open, so that the tester never learns of its end.
+                is_gone = _has_ended(self.candidate)
+                outcome.ending = watch.tick() or ("done" if is_gone and not watch.tester_is_busy else "")
                 if monotonic() > heartbeat:
                     heartbeat = monotonic() + _HEARTBEAT_SECONDS
                     os.write(1, frame(b""))

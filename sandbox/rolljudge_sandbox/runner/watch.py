@@ -27,7 +27,7 @@ class Watch:
         self.seconds = self._candidate_total = 0.0
         self._tester_total: float | None = None
         self.report_size = 0
-        self._had_children = False
+        self._had_children = self.tester_is_busy = False
         self._begin_test()
 
     def credit(self, seconds: float) -> str | None:
@@ -54,6 +54,7 @@ class Watch:
         candidate_cpu = max(candidate_total - self._candidate_total, 0)
         tester_cpu = 0 if self._tester_total is None else max(tester_total - self._tester_total, 0)
         self._candidate_total, self._tester_total = candidate_total, tester_total
+        self.tester_is_busy = any(usage.wants_cpu for usage in testers)
         is_awake = any(usage.wants_cpu for usage in everyone)
         slept = 0 if is_awake else max(gap - candidate_cpu - tester_cpu, 0)
         self.seconds += candidate_cpu + tester_cpu + slept
