@@ -127,12 +127,12 @@ def test_either_replica_serves_alone(stack, http):
     assert http.get(f"/state/{episode}").json()["step_count"] == 2
 
 
-def test_results_outlive_redis_container(stack, http):
+def test_results_outlive_the_redis_container(stack, http):
     step = http.post("/v1/steps?wait=60", json=STEP).json()
     stack("kill", "redis")
     stack("up", "--wait", "--force-recreate", "--no-deps", "redis")
     wait_until(lambda: http.get("/ready").is_success)
-    assert http.get(f"/v1/steps/{step['id']}").json() == step
+    assert http.get(f"/v1/steps/{step['id']}").json() == step | {"action": STEP["action"]}
 
 
 @pytest.mark.parametrize("keys", ["", " , "])

@@ -61,7 +61,7 @@ class Session:
     async def step(self, action: dict[str, Any]) -> Observed:
         episode_id = self._open_id()
         if self._shared_id or self._last_seen:
-            self._check_unmoved(await self._read(episode_id))
+            self._check_unmoved(_place(await self._read(episode_id)))
         step = await self._service.submit_episode_step(
             self.owner, episode_id, self._request_for(action), wait=self._timeout
         )
@@ -70,7 +70,10 @@ class Session:
         if step.status != "scored":
             raise _not_scored(step, self._timeout if too_slow else None)
         if self._last_seen:
-            self._last_seen = (self._last_seen[0], self._last_seen[1] + 1)
+            task_id, step_count = self._last_seen
+            # Another caller's reset may have landed between the check above and the step.
+            self._check_unmoved((str(step.task_id), step_count))
+            self._last_seen = (task_id, step_count + 1)
         return Observed(
             observation=step.observation,
             reward=step.reward,
@@ -84,11 +87,11 @@ class Session:
             raise Conflict("no_episode", _NO_EPISODE)
         return self.episode_id
 
-    def _check_unmoved(self, episode: Episode) -> None:
-        if self._last_seen not in (None, _place(episode)):
+    def _check_unmoved(self, place: tuple[str, int]) -> None:
+        if self._last_seen not in (None, place):
             raise Conflict(
                 "episode_moved",
-                f"Another caller has reset or stepped the episode {episode.episode_id!r}. "
+                f"Another caller has reset or stepped the episode {self.episode_id!r}. "
                 "Give each rollout its own `episode_id`, or reset with `resume: true`.",
             )
 

@@ -23,7 +23,7 @@ _RUBRICS = (".json", ".yaml", ".yml")
 
 
 def export(env: AnyEnvironment, settings: Settings, target: Path) -> None:
-    """`target` appears whole or not at all."""
+    """The folder is drafted elsewhere, so that bad input leaves nothing in `target`."""
     try:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise Conflict("folder_in_use", f"{target} is not an empty folder. Remove it, or name another.")
