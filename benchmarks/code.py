@@ -16,6 +16,7 @@ from benchmarks.measuring import (
     reference_step,
     seconds,
 )
+from benchmarks.profile import cpu_by_part
 from rolljudge.settings import Settings
 from tests.support.pipeline import serve
 
@@ -29,10 +30,10 @@ def _run(command, row):
     subprocess.run([*command, "-c", program], check=True, stdout=subprocess.DEVNULL)
 
 
-def _quickest_python(rows):
-    """The baseline gets the best interpreter here, outside any virtual environment."""
-    found = [path for path in (Path(sys.executable).resolve(), Path("/usr/bin/python3")) if path.exists()]
-    return min((partial(_run, [path]) for path in found), key=lambda run: idle_ms(run, rows[:20], 0))
+def _bare_pythons():
+    """The one that runs the service and, as it may be a quicker build, the system's."""
+    found = {"python": Path(sys.executable), "the system's python3": Path("/usr/bin/python3")}
+    return {name: partial(_run, [path]) for name, path in found.items() if path.exists()}
 
 
 def _as_one_batch(post, rows):
@@ -48,25 +49,29 @@ def _against(name, ours, theirs, unit, baseline):
 
 
 def reused_containers(humaneval):
-    rows = read_rows(humaneval)
-    bare = _quickest_python(rows)
+    rows, pythons = read_rows(humaneval), _bare_pythons()
     for label, flags in (("Reused containers", REUSED), ("process", ())):
         with serve("--tasks", humaneval, *flags) as server:
             post = Poster(server)
             per_second(post.solve, rows, IN_FLIGHT)
-            theirs, singly, batched, their_ms, our_ms = in_turns(
+            singly, batched, *their_rates = in_turns(
                 3,
-                partial(per_second, bare, rows * 2, CORES),
                 partial(per_second, post.solve, rows * 5, IN_FLIGHT),
                 partial(_as_one_batch, post, rows * 5),
-                partial(idle_ms, bare, rows[::3], 0.05),
-                partial(idle_ms, post.solve, rows[::3], 0.05),
+                *(partial(per_second, bare, rows * 2, CORES) for bare in pythons.values()),
             )
-        for how, ours in (("a request each", singly), ("in batches", batched)):
-            rate = _against(f"{label}, {how}", ours, theirs, "submissions/s", "bare python")
-            yield Figure(*rate, "2x", ours >= 2 * theirs if flags else None)
-        latency = _against(f"{label}, idle latency", our_ms, their_ms, "ms", "bare python")
-        yield Figure(*latency, "under 1x", our_ms < their_ms if flags else None)
+            runs = (post.solve, *pythons.values())
+            our_ms, *their_times = in_turns(3, *(partial(idle_ms, run, rows[::5], 0.05) for run in runs))
+            if flags:
+                shares = cpu_by_part(server, partial(per_second, post.solve, rows * 2, IN_FLIGHT))
+                parts = ", ".join(f"{part} {cpu * 500 / len(rows):.1f}" for part, cpu in shares.most_common())
+                yield Figure(f"{label}, ms of CPU for a submission", parts)
+        for python, theirs, their_ms in zip(pythons, their_rates, their_times, strict=True):
+            for how, ours in (("a request each", singly), ("in batches", batched)):
+                rate = _against(f"{label}, {how}", ours, theirs, "submissions/s", python)
+                yield Figure(*rate, "2x", ours >= 2 * theirs if flags else None)
+            latency = _against(f"{label}, idle latency", our_ms, their_ms, "ms", python)
+            yield Figure(*latency, "under 1x", our_ms < their_ms if flags else None)
 
 
 def container_each(humaneval):

@@ -27,6 +27,7 @@ from rolljudge.store.cluster import Cluster
 from rolljudge.store.connection import connect_async
 from rolljudge.store.episodes import Episodes, NewEpisode
 from rolljudge.store.ids import Kind, is_id, new_id
+from rolljudge.store.pipelining import Pipelining
 from rolljudge.store.steps import Steps, Submission
 from rolljudge_api.intake import Intake, fingerprint
 from rolljudge_api.sweeper import Sweeper
@@ -45,10 +46,11 @@ class Service:
         self.settings = settings
         self.registry = registry
         self.redis = connect_async(redis_url)
-        self.steps = Steps(self.redis, settings)
-        self.episodes = Episodes(self.redis, settings.retention)
-        self.catalog = Catalog(self.redis)
-        self.cluster = Cluster(self.redis)
+        calls = Pipelining(self.redis)
+        self.steps = Steps(calls, settings)
+        self.episodes = Episodes(calls, settings.retention)
+        self.catalog = Catalog(calls)
+        self.cluster = Cluster(calls)
         self.waiters = Waiters(self.redis)
         self._tickets = Tickets(redis_url)
         self.sweeper = Sweeper(settings, self.cluster, self._tickets)

@@ -13,6 +13,11 @@ from rolljudge.store.events import EventReader
 Listener = Callable[[str], None]
 
 _RECONNECT_SECONDS = 0.25
+# Results cost less CPU in a bunch than one by one. So when a crowd waits, or nobody here waits for these,
+# they are left to gather for a share of the time that they take anyway.
+_CROWD = 4
+_LINGER_SHARE = 0.3
+_LONGEST_LINGER_SECONDS = 0.05
 
 
 class Waiters:
@@ -59,6 +64,8 @@ class Waiters:
                 reader = EventReader(self._redis)
             else:
                 self._wake(list(self._listeners) if news.incomplete else news.finished_ids)
+                if len(self._listeners) > _CROWD or self._listeners.keys().isdisjoint(news.finished_ids):
+                    await asyncio.sleep(min(news.quickest_seconds * _LINGER_SHARE, _LONGEST_LINGER_SECONDS))
 
     def _wake(self, record_ids: list[str]) -> None:
         for record_id in record_ids:

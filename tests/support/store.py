@@ -10,6 +10,7 @@ from rolljudge.store.connection import connect, connect_async
 from rolljudge.store.episodes import Episodes, NewEpisode
 from rolljudge.store.ids import new_id, step_of_batch
 from rolljudge.store.jobs import Jobs, Report
+from rolljudge.store.pipelining import Pipelining
 from rolljudge.store.steps import NewStep, Steps, Submission, Webhook
 
 POSITION = Position(state={}, progress=Progress(max_steps=1000))
@@ -26,8 +27,9 @@ class Store:
         self._runner = asyncio.Runner()
         self.run = self._runner.run
         self.async_redis = connect_async(redis_url)
-        self.steps, self.cluster = Steps(self.async_redis, Settings()), Cluster(self.async_redis)
-        self.episodes = Episodes(self.async_redis, retention=1000)
+        calls = Pipelining(self.async_redis)
+        self.steps, self.cluster = Steps(calls, Settings()), Cluster(calls)
+        self.episodes = Episodes(calls, retention=1000)
         self.jobs = {queue: Jobs(self.redis, queue) for queue in ("sandbox", "judge", "webhook")}
 
     def close(self):

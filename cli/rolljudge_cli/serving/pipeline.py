@@ -16,6 +16,7 @@ from rolljudge.status import Status
 from rolljudge.store.catalog import Catalog
 from rolljudge.store.cluster import Cluster
 from rolljudge.store.connection import connect_async
+from rolljudge.store.pipelining import Pipelining
 from rolljudge_cli.serving.child import Child
 from rolljudge_cli.serving.private_redis import private_redis
 from rolljudge_cli.serving.role_process import start_role_process
@@ -77,9 +78,9 @@ def _check_port(settings: Settings) -> None:
 async def _forget_last_run(redis_url: str, registry: Registry, settings: Settings) -> None:
     """Its workers are gone, and its task files are not this run's."""
     async with connect_async(redis_url) as redis:
-        await Cluster(redis).forget_workers()
+        await Cluster(Pipelining(redis)).forget_workers()
         if not settings.tasks:
-            await Catalog(redis).replace("files", registry, [])
+            await Catalog(Pipelining(redis)).replace("files", registry, [])
 
 
 def _wait_for_workers(settings: Settings, queues: set[str], children: list[Child]) -> Status:

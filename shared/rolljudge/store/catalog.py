@@ -7,14 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from redis.asyncio import Redis
 
 from rolljudge import limits
 from rolljudge.environment import AnyEnvironment, Task
 from rolljudge.errors import NotFound
 from rolljudge.frozen import Frozen
 from rolljudge.models import TaskPage, TaskSource
-from rolljudge.store.scripts import script
+from rolljudge.store.pipelining import Pipelining
 from rolljudge.store.task_cache import PinnedTask, TaskCache, task_key
 
 # Short scripts let steps through while a large set loads.
@@ -43,9 +42,9 @@ def unknown_task(env: AnyEnvironment, task_id: str) -> NotFound:
 
 
 class Catalog:
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._run = script(redis, "catalog")
+    def __init__(self, calls: Pipelining) -> None:
+        self._redis = calls.redis
+        self._run = calls.script("catalog")
         self.cache = TaskCache()
 
     async def add(self, env: AnyEnvironment, owner: str, entries: Iterable[Entry]) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
-from redis.asyncio import Redis
 
 from rolljudge.status import Counters, EnvCounters, Histogram, QueueInfo, WorkerInfo
-from rolljudge.store.scripts import PREFIX, TRANSITION, script
+from rolljudge.store.pipelining import Pipelining
+from rolljudge.store.scripts import PREFIX, TRANSITION
 from rolljudge.work.base import QUEUES, Queue
 
 BUCKETS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 300000)
@@ -29,10 +29,10 @@ class Survey:
 
 
 class Cluster:
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._sweep = script(redis, *TRANSITION, "sweep")
-        self._survey = script(redis, "survey")
+    def __init__(self, calls: Pipelining) -> None:
+        self._redis = calls.redis
+        self._sweep = calls.script(*TRANSITION, "sweep")
+        self._survey = calls.script("survey")
 
     async def sweep(self) -> Sweep:
         rows = await self._sweep()

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
-from redis.asyncio import Redis
 
 from rolljudge.errors import NotFound
 from rolljudge.frozen import Frozen
 from rolljudge.models import Episode
 from rolljudge.replay import Position
-from rolljudge.store.scripts import PREFIX, check_format, script
+from rolljudge.store.pipelining import Pipelining
+from rolljudge.store.scripts import PREFIX, check_format
 from rolljudge.store.steps import refusal
 
 
@@ -34,10 +34,10 @@ class StoredEpisode:
 
 
 class Episodes:
-    def __init__(self, redis: Redis, retention: int) -> None:
-        self._redis = redis
+    def __init__(self, calls: Pipelining, retention: int) -> None:
+        self._redis = calls.redis
         self._retention = retention
-        self._open = script(redis, "open_episode")
+        self._open = calls.script("open_episode")
 
     async def open(
         self, owner: str, episode_id: str, episode: NewEpisode, task_json: str, may_replace: bool

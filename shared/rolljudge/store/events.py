@@ -20,6 +20,8 @@ class News:
     finished_ids: list[str]
     incomplete: bool
     """Some results may have gone by unseen."""
+    quickest_seconds: float = 0
+    """The least that any of these took from acceptance."""
 
 
 class EventReader:
@@ -43,7 +45,8 @@ class EventReader:
         events = reply[0][1]
         incomplete = int(events[0][1]["number"]) != self._number + 1
         self._position, self._number = events[-1][0], int(events[-1][1]["number"])
-        return News([event["id"] for _, event in events], incomplete)
+        quickest = min(int(event.get("ms", 0)) for _, event in events) / 1000
+        return News([event["id"] for _, event in events], incomplete, quickest)
 
 
 async def recent_steps(

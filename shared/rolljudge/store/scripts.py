@@ -1,13 +1,12 @@
 """Loads and runs the Lua scripts."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import redis
-import redis.asyncio
 from pydantic_core import to_json
+from redis import Redis
 
 from rolljudge.errors import Unavailable
 
@@ -27,15 +26,15 @@ def lua(*names: str) -> str:
     return "\n".join((files(__package__) / "lua" / f"{name}.lua").read_text("utf-8") for name in names)
 
 
-def script(client: redis.Redis | redis.asyncio.Redis, *names: str) -> Callable[..., Any]:
-    """A function whose keywords reach the script as `args`. With an async client, await its result."""
-    registered = client.register_script(lua("common", *names))
+def script(redis: Redis, *names: str) -> Callable[..., Any]:
+    """A function whose keywords reach the script as `args`."""
+    registered = redis.register_script(lua("common", *names))
+    return lambda **args: registered(args=[pack(args)])
 
-    def run(**args: object) -> Any | Awaitable[Any]:
-        given = {name: value for name, value in args.items() if value is not None}
-        return registered(args=[to_json(given, exclude_none=True)])
 
-    return run
+def pack(args: dict[str, object]) -> bytes:
+    """A null would be true in Lua, so it is left out."""
+    return to_json({name: value for name, value in args.items() if value is not None}, exclude_none=True)
 
 
 def check_format(found: str | int) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from redis.asyncio import Redis
-
 from rolljudge.errors import Conflict, InvalidInput, Overloaded, RolljudgeError
 from rolljudge.frozen import Frozen
 from rolljudge.models import Batch, ErrorDetail, Step
 from rolljudge.settings import Settings
+from rolljudge.store.pipelining import Pipelining
 from rolljudge.store.records import parse_records
-from rolljudge.store.scripts import TRANSITION, script
+from rolljudge.store.scripts import TRANSITION
 from rolljudge.work.base import Queue
 
 
@@ -66,12 +65,12 @@ def refusal(outcome: str) -> RolljudgeError:
 
 
 class Steps:
-    def __init__(self, redis: Redis, settings: Settings) -> None:
+    def __init__(self, calls: Pipelining, settings: Settings) -> None:
         self._settings = settings
-        self._accept = script(redis, *TRANSITION, "accept")
-        self._cancel = script(redis, *TRANSITION, "cancel")
-        self._redeliver = script(redis, *TRANSITION, "redeliver")
-        self._read = script(redis, "read")
+        self._accept = calls.script(*TRANSITION, "accept")
+        self._cancel = calls.script(*TRANSITION, "cancel")
+        self._redeliver = calls.script(*TRANSITION, "redeliver")
+        self._read = calls.script("read")
 
     async def accept(self, submission: Submission) -> dict[Queue, int] | None:
         """Store all of the submission or none. Returns the tickets to send to each queue, or None for a repeat."""
