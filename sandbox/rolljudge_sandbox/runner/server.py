@@ -8,6 +8,7 @@ import resource
 import select
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from time import monotonic
 from typing import NoReturn
 
@@ -36,6 +37,9 @@ def serve(place: str, compiled: bytes) -> NoReturn:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_NOFILE, (_MAX_FILES, _MAX_FILES))
     limits.make_room_for_stacks()
+    # The same share of the CPU, but a process that is woken waits for its waker to block, which saves a switch.
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if place == "container":
         jail: Jail = ContainerJail()
     else:
