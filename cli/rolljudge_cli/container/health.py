@@ -28,6 +28,7 @@ def worker_problem(queue: str) -> str | None:
     from rolljudge.settings import Settings
     from rolljudge.store.cluster import Cluster, Survey
     from rolljudge.store.connection import connect_async
+    from rolljudge.store.pipelining import Pipelining
 
     settings = Settings()
     if queue == "judge" and settings.chosen_judge is None:
@@ -35,7 +36,7 @@ def worker_problem(queue: str) -> str | None:
 
     async def survey() -> Survey:
         async with connect_async(settings.redis_url or "") as redis:
-            return await Cluster(redis).survey()
+            return await Cluster(Pipelining(redis)).survey()
 
     try:
         workers = asyncio.run(survey()).workers
