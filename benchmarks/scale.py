@@ -46,9 +46,10 @@ def many_sockets(_):
                 await socket.send(
                     json.dumps({"type": "submit", "episode_id": episode["episode_id"], "step": body})
                 )
-                assert json.loads(await socket.recv())["type"] == "accepted"
+                accepted = json.loads(await socket.recv())
+                assert accepted["type"] == "accepted", accepted
                 step = json.loads(await socket.recv())["step"]
-                assert step["reward"] == right_reward(body["action"]["argument"])
+                assert step["reward"] == right_reward(body["action"]["argument"]), step
 
     async def play_all(server):
         all_open, api, peak = asyncio.Barrier(SOCKETS), role_process(server, "api"), 0

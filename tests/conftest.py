@@ -8,6 +8,7 @@ import redis
 from hypothesis import settings
 
 from rolljudge.settings import Settings
+from tests.support.llm import StandIn
 from tests.support.needs import missing
 from tests.support.pipeline import serve
 from tests.support.waiting import wait_until
@@ -38,6 +39,12 @@ def docker_client():
         missing(reason)
     yield client
     client.close()
+
+
+@pytest.fixture
+def llm():
+    with StandIn() as running:
+        yield running
 
 
 @pytest.fixture

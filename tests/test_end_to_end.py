@@ -71,11 +71,7 @@ def test_no_cheat_pays(client):
 
 
 def test_64_jobs_that_each_use_half_their_cpu_limit_all_pass_together(client):
-    code = "from time import process_time as cpu
-def f():
-    end = cpu() + 0.25
-"
-    code += "    while cpu() < end: pass
-    return 1"
+    code = "from time import process_time as cpu\ndef f():\n    end = cpu() + 0.25\n"
+    code += "    while cpu() < end: pass\n    return 1"
     task = {"entry_points": ["f"], "cpu_seconds": 0.5, "tests": [{"code": "assert f() == 1"}]}
     assert rewards(client, [(task, code)] * 64) == [1] * 64

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from rolljudge import limits
 from rolljudge.environment import AnyEnvironment
-from rolljudge.errors import RolljudgeError, TooLarge, validate
+from rolljudge.errors import NotFound, RolljudgeError, validate
 from rolljudge.models import BatchRequest, EpisodeStepRequest, ErrorDetail, StepRequest, TaskChoice
 from rolljudge.plain_json import checked_json
 from rolljudge.registry import Registry
@@ -68,6 +68,9 @@ class Intake:
             env: await self._catalog.find(self._registry[env], owner, list(ids)) for env, ids in named.items()
         }
 
+        if any(len(found[env]) < len(ids) for env, ids in named.items()):
+            await self._sweeper.require_stock()
+
         def prepare() -> Submission:
             bodies: dict[str, str] = {}
             steps = [
@@ -84,14 +87,21 @@ class Intake:
         self, env: AnyEnvironment, owner: str, choice: TaskChoice, seed: int | None = None
     ) -> PinnedTask:
         if choice.task is not None:
-            return self._inline_task(env, choice.task)
-        task_id = choice.task_id or await self._catalog.choose(env, owner, seed)
-        return _named_task(env, task_id, await self._catalog.find(env, owner, [task_id]))
+            return await self._inline_task_off_the_loop(env, choice.task)
+        try:
+            task_id = choice.task_id or await self._catalog.choose(env, owner, seed)
+            return _named_task(env, task_id, await self._catalog.find(env, owner, [task_id]))
+        except NotFound:
+            await self._sweeper.require_stock()
+            raise
+
+    async def _inline_task_off_the_loop(self, env: AnyEnvironment, row: dict[str, Any]) -> PinnedTask:
+        key = _inline_key(row)
+        return self._catalog.cache.get(env, key) or await asyncio.to_thread(self._inline_task, env, row)
 
     def _inline_task(self, env: AnyEnvironment, row: dict[str, Any]) -> PinnedTask:
         # A group of rollouts sends the same task many times, and reading one parses its tests.
-        key = "inline:" + digest(checked_json(row, "task"))
-        cache = self._catalog.cache
+        key, cache = _inline_key(row), self._catalog.cache
         return cache.get(env, key) or cache.put(env, key, PinnedTask.of(read_task(env, row)))
 
     def _read_row(self, row: Any) -> StepRequest | NewStep:
@@ -155,6 +165,10 @@ def fingerprint(key: str | None, request: BaseModel) -> str:
     return digest(json.dumps(dict(request), sort_keys=True)) if key else ""
 
 
+def _inline_key(row: dict[str, Any]) -> str:
+    return "inline:" + digest(json.dumps(row))
+
+
 def _bodies(pinned: PinnedTask) -> dict[str, str]:
     return {pinned.digest: pinned.json}
 
@@ -168,10 +182,7 @@ def _named_task(env: AnyEnvironment, task_id: str, found: Mapping[str, PinnedTas
 def _metadata(metadata: Mapping[str, Any] | None) -> str | None:
     if not metadata:
         return None
-    encoded = checked_json(metadata, "metadata")
-    if len(encoded) > limits.METADATA_BYTES:
-        raise TooLarge("metadata_too_large", f"`metadata` may take {limits.METADATA_BYTES:,} bytes.")
-    return encoded.decode()
+    return checked_json(metadata, "metadata", limits.METADATA_BYTES).decode()
 
 
 def _rejected(row: Mapping[str, Any], error: RolljudgeError) -> NewStep:

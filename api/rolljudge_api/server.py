@@ -7,7 +7,6 @@ import socket
 
 import uvicorn
 import uvloop
-from redis import RedisError
 
 from rolljudge import limits
 from rolljudge.registry import Registry
@@ -15,7 +14,7 @@ from rolljudge.settings import Settings
 from rolljudge_api.access import check_exposure
 from rolljudge_api.app import create_app
 from rolljudge_api.service import Service
-from rolljudge_api.stocking import stock_catalog
+from rolljudge_api.stocking import keep_stocked, try_stocking
 
 log = logging.getLogger(__name__)
 
@@ -58,27 +57,17 @@ def run_api(settings: Settings, registry: Registry, redis_url: str) -> None:
 
 
 async def _serve(service: Service) -> None:
-    await _stock_once_redis_answers(service)
+    await try_stocking(service)
     server = _Server(service)
     gc.freeze()
     log.info("The API is starting on %s:%d", service.settings.host, service.settings.port)
-    # If either background task dies, so does the process: one that went on without them would hang its callers.
+    # If a background task dies, so does the process: one that went on without them would hang its callers.
     async with asyncio.TaskGroup() as group:
         background = [
             group.create_task(service.waiters.follow()),
             group.create_task(service.sweeper.sweep_for_ever()),
+            group.create_task(keep_stocked(service)),
         ]
         await server.serve()
         for task in background:
             task.cancel()
-
-
-async def _stock_once_redis_answers(service: Service) -> None:
-    while True:
-        try:
-            await stock_catalog(service)
-            await service.sweeper.sweep()
-            return
-        except RedisError as error:
-            log.warning("Waiting for Redis: %s", error)
-            await asyncio.sleep(1)

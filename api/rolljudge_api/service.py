@@ -141,7 +141,11 @@ class Service:
         self, model: type[RecordT], owner: str, record_id: str, with_action: bool = False
     ) -> RecordT:
         kind: Kind = "step" if issubclass(model, Step) else "batch"
-        [found] = await self.steps.read(owner, [record_id], with_action) if is_id(kind, record_id) else [None]
+        found: Step | Batch | None = None
+        if is_id(kind, record_id) and kind == "step":
+            [found] = await self.steps.read(owner, [record_id], with_action)
+        elif is_id(kind, record_id):
+            found = await self.steps.read_batch(owner, record_id)
         if not isinstance(found, model):
             raise unknown_record(kind, record_id)
         return found

@@ -1,8 +1,11 @@
-"""Puts the built-in tasks and the operator's task files into Redis, at start."""
+"""Puts the built-in tasks and the operator's task files into Redis, at start and if Redis loses them."""
 
+import asyncio
 import logging
 from collections import Counter
 from collections.abc import Iterator
+
+from redis import RedisError
 
 from rolljudge.environment import AnyEnvironment, Task
 from rolljudge.errors import InvalidInput
@@ -12,8 +15,29 @@ from rolljudge_api.service import Service
 
 log = logging.getLogger(__name__)
 
+_CHECK_SECONDS = 0.2
 
-async def stock_catalog(service: Service) -> None:
+
+async def try_stocking(service: Service) -> None:
+    try:
+        await service.sweeper.sweep()
+        born = service.sweeper.born
+        await _stock(service)
+    except RedisError as error:
+        log.warning("Waiting for Redis: %s", error)
+        await asyncio.sleep(1)
+    else:
+        service.sweeper.stocked_at = born
+
+
+async def keep_stocked(service: Service) -> None:
+    while True:
+        if not service.sweeper.is_stocked:
+            await try_stocking(service)
+        await asyncio.sleep(_CHECK_SECONDS)
+
+
+async def _stock(service: Service) -> None:
     envs = list(service.registry)
     built_in = ((env, with_id(task)) for env in envs for task in env.builtin_tasks())
     await service.catalog.replace("builtin", envs, built_in)

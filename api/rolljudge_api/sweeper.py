@@ -1,11 +1,11 @@
-"""Runs the sweep, and so knows which queues are served."""
+"""Runs the sweep, and so knows which queues are served and whether Redis has kept its data."""
 
 import asyncio
 import logging
 
 from redis import RedisError
 
-from rolljudge.errors import NO_JUDGE, InvalidInput
+from rolljudge.errors import NO_JUDGE, InvalidInput, Unavailable
 from rolljudge.settings import Settings
 from rolljudge.store.cluster import Cluster
 from rolljudge.work.base import Queue
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 # Retries and webhooks wait for a sweep, so this bounds their delay.
 _SWEEP_SECONDS = 0.2
+NOT_STOCKED = "The tasks are being loaded into Redis. Try again shortly."
 _NO_SANDBOX = "This server runs no code. Start it without --sandbox none, or add `rolljudge worker sandbox`."
 
 
@@ -27,8 +28,21 @@ class Sweeper:
             self._configured.add("sandbox")
         if settings.chosen_judge:
             self._configured.add("judge")
+        self.born: str | None = None
+        self.stocked_at: str | None = None
+        """What `born` was when this process put its tasks into Redis."""
         self.served = self._configured
         """Queues that this process was told of, or that have had a worker lately."""
+
+    @property
+    def is_stocked(self) -> bool:
+        return self.born is not None and self.born == self.stocked_at
+
+    async def require_stock(self) -> None:
+        """Before a task is called unknown: Redis may have just come back empty."""
+        await self.sweep()
+        if not self.is_stocked:
+            raise Unavailable("tasks_loading", NOT_STOCKED)
 
     def require(self, needs: tuple[Queue, ...]) -> None:
         for queue in needs:
@@ -37,6 +51,7 @@ class Sweeper:
 
     async def sweep(self) -> None:
         sweep = await self._cluster.sweep()
+        self.born = sweep.born
         self._tickets.send(sweep.tickets)
         self.served = self._configured | sweep.served
 

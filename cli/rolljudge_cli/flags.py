@@ -29,6 +29,7 @@ API = (
 )
 
 Command = Callable[..., None]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

@@ -15,6 +15,7 @@ BUILT_IN = (
     "rolljudge.envs.refinement:Refinement",
     "rolljudge.envs.run_code:RunCode",
 )
+ENV_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _REQUIRED = ("name", "task_model", "state_model", "action_model", "observation_model")
 
 
@@ -59,7 +60,7 @@ def _load(reference: str) -> AnyEnvironment:
         raise InvalidInput("invalid_env", f"{reference} must subclass rolljudge.Environment.")
     if missing := [name for name in _REQUIRED if not hasattr(env, name)]:
         raise InvalidInput("invalid_env", f"{reference} must set {', '.join(missing)}.")
-    if not re.fullmatch(r"[A-Za-z][\w-]*", env.name, re.ASCII):
+    if not ENV_NAME.fullmatch(env.name):
         raise InvalidInput(
             "invalid_env", f"{reference}: a name is letters, digits, '_' and '-', as it is in URLs."
         )

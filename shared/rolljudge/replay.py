@@ -7,7 +7,7 @@ from typing import Any
 from rolljudge.environment import Action, AnyEnvironment, Outcome, Progress, RewardMode, Task
 from rolljudge.errors import WorkFailed, validate
 from rolljudge.frozen import Record
-from rolljudge.work.base import Call, Work, Working, WorkResult
+from rolljudge.work.base import Call, Work, Working, WorkResult, drive
 
 
 class Position(Record):
@@ -76,15 +76,7 @@ def play(
     env: AnyEnvironment, task: Task, position: Position, action: Action, perform: Callable[[Work], WorkResult]
 ) -> tuple[Scored, Position]:
     """Run a whole step in this thread."""
-    step = replay(env, task, position, action)
-    result = None
-    while True:
-        try:
-            work = step.send(result)
-        except StopIteration as stop:
-            ending: tuple[Scored, Position] = stop.value
-            return ending
-        result = perform(work)
+    return drive(replay(env, task, position, action), perform)
 
 
 def _conclude(

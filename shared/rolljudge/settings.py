@@ -75,7 +75,7 @@ class Settings(BaseSettings):
     sandbox_image: str = "python:3.12-slim"
     """Any image with python3 on its PATH."""
     runs_per_container: int = Field(1, ge=1)
-    """Submissions that one container serves in turn. Raise it for training throughput."""
+    """Submissions that one container serves in turn. Use 500 for training."""
     sandbox_concurrency: int = Field(default_factory=_cores, ge=1)
     """Submissions that one sandbox worker runs at once. Default: one for each core."""
 

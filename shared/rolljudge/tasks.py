@@ -6,7 +6,6 @@ from typing import Any
 
 from rolljudge import limits
 from rolljudge.environment import AnyEnvironment, Task
-from rolljudge.errors import TooLarge
 from rolljudge.plain_json import checked_json
 
 
@@ -16,8 +15,7 @@ def digest(text: str | bytes) -> str:
 
 def read_task(env: AnyEnvironment, row: Mapping[str, Any]) -> Task:
     """Raises `InvalidInput` or `TooLarge`."""
-    if len(checked_json(row, "task")) > limits.TASK_BYTES:
-        raise TooLarge("task_too_large", f"A task may take {limits.TASK_BYTES:,} bytes. Give it fewer tests.")
+    checked_json(row, "task", limits.TASK_BYTES)
     return with_id(env.read_task(row))
 
 

@@ -6,6 +6,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from rolljudge.store.pauses import pause, resolve
 from tests.support.bodies import ECHO, echo, error_of
 from tests.support.pipeline import Process, Server
+from tests.support.redis_server import RedisServer
+from tests.support.waiting import wait_until
 
 
 def samples(server):
@@ -55,3 +57,17 @@ def test_an_api_with_no_worker_says_so_queues_up_to_its_limit_and_is_served_late
             assert api.http.get("/ready").json()["problems"] == ["The judge queue is paused: Pay the bill."]
             resolve(store, "judge")
             assert api.http.get("/ready").status_code == 200
+
+
+def test_an_api_answers_while_redis_is_down_and_restocks_one_that_comes_back_empty():
+    with RedisServer() as store:
+        store.kill()
+        with Server("api", "--redis-url", store.url, *ECHO) as api:
+            api.wait_for("/health")
+            for _ in range(2):
+                assert api.http.post("/v1/steps", json=echo()).status_code == 503
+                store.start()
+                assert wait_until(lambda: {api.http.post("/v1/steps", json=echo()).status_code} - {503}) == {
+                    202
+                }
+                store.kill()

@@ -84,3 +84,17 @@ def test_a_bad_frame_gets_an_error_and_the_socket_goes_on(socket, frame, code, r
     assert (reply["type"], reply["error"]["code"], reply["ref"]) == ("error", code, ref)
     send(socket, type="submit", step=echo())
     assert receive(socket)["type"] == "accepted"
+
+
+def test_an_unknown_batch_does_not_hide_the_other_ids(server, socket):
+    step = server.http.post("/v1/steps?wait=60", json=echo()).json()
+    send(socket, type="subscribe", ids=["batch_" + "0" * 24, step["id"]])
+    assert receive(socket)["error"]["code"] == "unknown_batch"
+    assert receive(socket)["step"]["id"] == step["id"]
+
+
+def test_each_ref_that_submits_under_one_key_gets_the_result(socket):
+    for ref in "ab":
+        send(socket, type="submit", ref=ref, idempotency_key="twice", step=echo(seconds=1))
+    frames = [receive(socket) for _ in range(4)]
+    assert sorted(frame["ref"] for frame in frames if frame["type"] == "result") == ["a", "b"]

@@ -1,10 +1,10 @@
-import subprocess
-
 import psutil
 import pytest
 
 from tests.support.bodies import ECHO, echo, error_of
-from tests.support.pipeline import ROLLJUDGE, clean_env, free_port, role_process, serve
+from tests.support.commands import run_command
+from tests.support.llm import KEY, StandIn
+from tests.support.pipeline import free_port, role_process, serve
 from tests.support.waiting import wait_until
 
 
@@ -25,8 +25,7 @@ def start_running(server, **fields):
 
 
 def run_serve(*args, cwd):
-    argv = [*ROLLJUDGE, "serve", "--port", str(free_port()), *map(str, args)]
-    return subprocess.run(argv, env=clean_env(), cwd=cwd, capture_output=True, text=True, timeout=120)
+    return run_command("serve", "--port", free_port(), *args, cwd=cwd)
 
 
 def test_it_says_what_isolates_and_that_there_is_no_judge(own):
@@ -125,3 +124,12 @@ def test_dot_env_is_read_and_finished_records_expire(tmp_path):
         server.start()
         step = server.wait_for().http.post("/v1/steps?wait=60", json=echo()).json()
         wait_until(lambda: server.http.get(f"/v1/steps/{step['id']}").status_code == 404)
+
+
+def test_the_sdks_own_variables_reach_the_judge():
+    argument = "Tea calms the mind. [score=7]"
+    with StandIn() as llm, serve(env={"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": llm.url}) as server:
+        # Checked first, since without it the step would go to Anthropic's own server.
+        assert role_process(server, "judge").environ()["ANTHROPIC_BASE_URL"] == llm.url
+        body = {"env": "debate", "task": {"topic": "Tea", "side": "FOR"}, "action": {"argument": argument}}
+        assert server.http.post("/v1/steps?wait=60", json=body).json()["reward"] == 0.7

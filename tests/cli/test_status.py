@@ -1,12 +1,11 @@
 import json
-import subprocess
 
-from tests.support.pipeline import ROLLJUDGE, Server, clean_env, free_port
+from tests.support.commands import run_command
+from tests.support.pipeline import Server, free_port
 
 
 def status(url, *args, cwd):
-    argv = [*ROLLJUDGE, "status", "--url", url, *args]
-    return subprocess.run(argv, env=clean_env(), cwd=cwd, capture_output=True, text=True, timeout=90)
+    return run_command("status", "--url", url, *args, cwd=cwd)
 
 
 def test_a_healthy_server_shows_its_sandbox_and_judge(server, tmp_path):

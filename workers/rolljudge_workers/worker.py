@@ -8,10 +8,12 @@ import socket
 import threading
 import time
 import warnings
-from typing import Protocol
+from typing import Any, Protocol
 
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 from redis import RedisError
 
 from rolljudge.status import WorkerInfo
@@ -33,6 +35,13 @@ class Handler(Protocol):
 
     def problem(self) -> str | None:
         """What keeps this worker from working now, with the remedy."""
+
+
+class _EagerConsumer(Consumer):  # type: ignore[misc]
+    """Celery's own waits between tries grow to 30 s, in which a worker looks well and takes no ticket."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        return conn.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
 
 
 class Worker:
@@ -58,6 +67,7 @@ class Worker:
         celery_worker = app.Worker(
             queues=[celery_queue(self._jobs.queue)],
             pool="threads",
+            consumer_cls=_EagerConsumer,
             concurrency=self._slots,
             without_gossip=True,
             without_mingle=True,

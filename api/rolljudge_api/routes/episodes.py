@@ -45,9 +45,7 @@ def router(service: Service) -> APIRouter:
         """A refinement episode in the form of `handoff.json`."""
         owner = owner_of(request)
         episode = (await service.episodes.read(owner, episode_id)).record
-        steps = await service.steps.read(owner, episode.step_ids) if episode.step_ids else []
-        return reply(
-            export_episode(episode, [step.finished_at if isinstance(step, Step) else None for step in steps])
-        )
+        steps = await service.steps.read(owner, episode.step_ids)
+        return reply(export_episode(episode, [step.finished_at if step else None for step in steps]))
 
     return routes

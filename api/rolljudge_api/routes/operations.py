@@ -12,6 +12,7 @@ from rolljudge.work.base import QUEUES, Queue
 from rolljudge_api.metrics import exposition
 from rolljudge_api.routes.common import ERRORS, reply
 from rolljudge_api.service import Service
+from rolljudge_api.sweeper import NOT_STOCKED
 
 
 def router(service: Service) -> APIRouter:
@@ -23,6 +24,8 @@ def router(service: Service) -> APIRouter:
         await service.sweeper.sweep()
         survey = await service.cluster.survey()
         problems = _problems(survey, service.sweeper.served)
+        if not service.sweeper.is_stocked:
+            problems.append(NOT_STOCKED)
         return Status(ready=not problems, problems=problems, version=our_version, **vars(survey))
 
     @routes.get("/health")

@@ -9,7 +9,7 @@ from redis import RedisError
 
 from rolljudge import limits
 from rolljudge.errors import Overloaded, validate
-from rolljudge.models import Batch, EpisodeRequest, EpisodeStepRequest, ErrorDetail, Step, StepRequest
+from rolljudge.models import EpisodeRequest, EpisodeStepRequest, ErrorDetail, Step, StepRequest
 from rolljudge.store.ids import is_id
 from rolljudge.stream_frames import ClientFrame, Reset, ServerFrame, Submit, Subscribe
 from rolljudge_api.access import owner_of
@@ -42,7 +42,8 @@ class _Stream:
         self._service = service
         self._socket = socket
         self._owner = owner_of(socket)
-        self._followed: dict[str, Ref] = {}
+        self._followed: dict[str, list[Ref]] = {}
+        self._awaited = 0
         self._to_read: dict[str, None] = {}
         self._woken = asyncio.Event()
 
@@ -89,22 +90,24 @@ class _Stream:
 
     async def _subscribe(self, frame: Subscribe) -> None:
         for record_id in frame.ids:
-            step_ids = [record_id]
-            if is_id("batch", record_id):
-                step_ids = [
-                    step.id for step in (await self._service.read(Batch, self._owner, record_id)).steps
-                ]
+            is_batch = is_id("batch", record_id)
+            head = await self._service.steps.read_batch_head(self._owner, record_id) if is_batch else None
+            # An unknown id of either kind is reported when it is read, and the others go on.
+            step_ids = head.step_ids if head else [record_id]
             self._check_room(len(step_ids))
             for step_id in step_ids:
                 self._follow(step_id, frame.ref)
 
     def _check_room(self, more: int) -> None:
-        if len(self._followed) + more > limits.STEPS_PER_SOCKET:
+        if self._awaited + more > limits.STEPS_PER_SOCKET:
             message = f"A socket may wait on {limits.STEPS_PER_SOCKET:,} steps. Read some results first."
             raise Overloaded("too_many_steps", message)
 
     def _follow(self, step_id: str, ref: Ref) -> None:
-        self._followed[step_id] = ref
+        refs = self._followed.setdefault(step_id, [])
+        if ref not in refs:
+            refs.append(ref)
+            self._awaited += 1
         self._service.waiters.add(step_id, self._mark)
         self._mark(step_id)
 
@@ -125,17 +128,20 @@ class _Stream:
                     await asyncio.sleep(_REREAD_SECONDS)
                     continue
                 for step_id, step in zip(step_ids, found, strict=True):
-                    await self._send_if_finished(step_id, step if isinstance(step, Step) else None)
+                    await self._send_if_finished(step_id, step)
 
     async def _send_if_finished(self, step_id: str, step: Step | None) -> None:
         if step_id not in self._followed or (step and not step.finished):
             return
-        ref = self._followed.pop(step_id)
+        refs = self._followed.pop(step_id)
+        self._awaited -= len(refs)
         self._service.waiters.remove(step_id, self._mark)
-        if step:
-            await self._send("result", ref, step=step)
-        else:
-            await self._send("error", ref, error=ErrorDetail.of(unknown_record("step", step_id)))
+        for ref in refs:
+            if step:
+                await self._send("result", ref, step=step)
+            else:
+                unknown = unknown_record("batch" if is_id("batch", step_id) else "step", step_id)
+                await self._send("error", ref, error=ErrorDetail.of(unknown))
 
     async def _send(self, kind: str, ref: Ref, **payload: Any) -> None:
         frame = ServerFrame.model_validate({"type": kind, "ref": ref, **payload})

@@ -1,27 +1,19 @@
-from typing import Annotated
-
 import typer
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rolljudge import Client
 from rolljudge.errors import NO_JUDGE
 from rolljudge.settings import Settings
 from rolljudge.status import Status
 from rolljudge_cli import flags
-from rolljudge_cli.serving.pipeline import local_url
+from rolljudge_cli.connecting import open_client
+from rolljudge_cli.terminal import plain_console
 
 
 @flags.with_settings("url")
-def command(
-    settings: Settings, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def command(settings: Settings, as_json: flags.AsJson = False) -> None:
     """Show workers, queues, judge and sandbox, with the remedy for whatever is wrong."""
-    # On the server's own machine, its settings are enough to reach it.
-    key = settings.api_key or next(iter(settings.api_keys), None)
-    url = settings.url or local_url(settings)
-    with Client(url, key.get_secret_value() if key else None, retry_seconds=1) as client:
+    with open_client(settings, retry_seconds=1) as client:
         status = client.status()
     if as_json:
         print(status.model_dump_json(indent=2))
@@ -31,7 +23,7 @@ def command(
 
 
 def _show(status: Status, url: str) -> None:
-    console = Console(markup=False, highlight=False)
+    console = plain_console()
     console.print(f"rolljudge {status.version} at {url} is {'ready' if status.ready else 'NOT ready'}\n")
     queues = Table("queue", "waiting", "oldest", "to retry", "running", "paused", box=None)
     for name, queue in status.queues.items():

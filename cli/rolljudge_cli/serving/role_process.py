@@ -21,6 +21,8 @@ def start_role_process(role: str, settings: Settings) -> Child:
         name: value
         for name, value in os.environ.items()
         if not name.upper().startswith(("ROLLJUDGE_", "ANTHROPIC_", "OPENAI_"))
+        # A gateway's user would otherwise have their key and prompts sent past it.
+        or (role, name) == ("judge", "ANTHROPIC_BASE_URL")
     }
     for name, value in settings:
         if value is not None and name not in _SECRETS - _SECRETS_OF.get(role, set()):

@@ -3,6 +3,8 @@
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from redis.connection import parse_url
+
 from rolljudge.store.connection import TIMEOUT_SECONDS, SentinelUrl
 from rolljudge.work.base import Queue
 
@@ -46,22 +48,25 @@ def _broker(redis_url: str) -> tuple[str, dict[str, Any]]:
     """kombu spells sockets and sentinels its own way, and checks no certificate unless told to."""
     parts = urlsplit(redis_url)
     query = dict(parse_qsl(parts.query))
-    if parts.scheme == "unix":
-        return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={query.get('db', 0)}", {}
     if parts.scheme == "sentinel":
         target = SentinelUrl.parse(redis_url)
-        login = (
-            f"{quote(target.username or '', safe='')}:{quote(target.password, safe='')}@"
-            if target.password
-            else ""
-        )
+        login = _login(target.username, target.password)
         urls = [f"sentinel://{login}{host}:{port}/{target.db}" for host, port in target.sentinels]
         return ";".join(urls), {
             "master_name": target.master,
             "sentinel_kwargs": {"password": target.sentinel_password},
         }
+    # redis-py's own reading of the URL, so that Celery cannot end up with another login or database.
+    given = parse_url(redis_url)  # type: ignore[no-untyped-call]
+    login, database = _login(given.get("username"), given.get("password")), given.get("db", 0)
+    if parts.scheme == "unix":
+        return f"redis+socket://{login}{parts.path}?virtual_host={database}", {}
     tls = {name: value for name, value in query.items() if name.startswith("ssl_")}
     if parts.scheme == "rediss":
         tls.setdefault("ssl_cert_reqs", "required")
-    database = query.get("db") or parts.path.strip("/") or 0
-    return f"{parts.scheme}://{parts.netloc}/{database}?{urlencode(tls)}".removesuffix("?"), {}
+    address = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{login}{address}/{database}?{urlencode(tls)}".removesuffix("?"), {}
+
+
+def _login(username: str | None, password: str | None) -> str:
+    return f"{quote(username or '', safe='')}:{quote(password, safe='')}@" if password else ""

@@ -16,6 +16,8 @@ BUCKETS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 6000
 
 @dataclass(frozen=True)
 class Sweep:
+    born: str
+    """Changes when Redis has lost all its data."""
     tickets: dict[Queue, int]
     served: set[Queue]
     """Queues that have had a worker lately."""
@@ -35,9 +37,9 @@ class Cluster:
         self._survey = calls.script("survey")
 
     async def sweep(self) -> Sweep:
-        rows = await self._sweep()
+        born, *rows = await self._sweep()
         return Sweep(
-            {queue: tickets for queue, tickets, _ in rows}, {queue for queue, _, seen in rows if seen}
+            born, {queue: tickets for queue, tickets, _ in rows}, {queue for queue, _, seen in rows if seen}
         )
 
     async def survey(self) -> Survey:

@@ -1,7 +1,6 @@
 """Opens and reads episodes. A step's ending moves them on, in `lua/settle.lua`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic_core import from_json
 
@@ -10,7 +9,7 @@ from rolljudge.frozen import Frozen
 from rolljudge.models import Episode
 from rolljudge.replay import Position
 from rolljudge.store.pipelining import Pipelining
-from rolljudge.store.scripts import PREFIX, check_format
+from rolljudge.store.scripts import check_format
 from rolljudge.store.steps import refusal
 
 
@@ -35,9 +34,9 @@ class StoredEpisode:
 
 class Episodes:
     def __init__(self, calls: Pipelining, retention: int) -> None:
-        self._redis = calls.redis
         self._retention = retention
         self._open = calls.script("open_episode")
+        self._read = calls.script("read_episode")
 
     async def open(
         self, owner: str, episode_id: str, episode: NewEpisode, task_json: str, may_replace: bool
@@ -54,7 +53,8 @@ class Episodes:
             raise refusal(outcome)
 
     async def read(self, owner: str, episode_id: str) -> StoredEpisode:
-        found: Any = await self._redis.hgetall(f"{PREFIX}episode:{owner}:{episode_id}")
+        flat = await self._read(owner=owner, id=episode_id)
+        found = dict(zip(flat[::2], flat[1::2], strict=True))
         if not found:
             raise NotFound(
                 "unknown_episode",

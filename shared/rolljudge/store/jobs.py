@@ -13,7 +13,7 @@ from rolljudge.frozen import Frozen, Record
 from rolljudge.models import Batch, Step
 from rolljudge.replay import Position, Scored
 from rolljudge.status import WorkerInfo
-from rolljudge.store.records import parse_records
+from rolljudge.store.records import in_parts, parse_batch_head, parse_steps
 from rolljudge.store.scripts import TRANSITION, script
 from rolljudge.store.task_cache import TaskCache, task_key
 from rolljudge.work.base import Queue
@@ -104,4 +104,9 @@ class Jobs:
 
     def subject(self, webhook: Job) -> Step | Batch | None:
         """The step or batch that a webhook delivers."""
-        return parse_records(self._read(ids=[webhook.id.removeprefix("hook_")]))[0]
+        subject_id = webhook.id.removeprefix("hook_")
+        reply = self._read(ids=[subject_id])
+        if not (head := parse_batch_head(reply)):
+            return parse_steps(reply)[0]
+        parts = (parse_steps(self._read(ids=part)) for part in in_parts(head.step_ids))
+        return head.with_steps([step for part in parts for step in part])

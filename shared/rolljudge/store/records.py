@@ -1,30 +1,54 @@
 """Turns what `lua/read.lua` returns into the API's records. Lua writes a missing field as false."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic_core import from_json
 
 from rolljudge.models import Batch, Delivery, Step, StepDetail
+from rolljudge.store.ids import step_of_batch
 from rolljudge.store.scripts import check_format
 
 _DELIVERY_STATUS = {"queued": "pending", "running": "pending"}
+_STEPS_PER_READ = 100
 
 
-def parse_records(reply: str) -> list[Step | Batch | None]:
-    return [
-        (_batch(found) if found["size"] else _step(found)) if found else None for found in from_json(reply)
-    ]
+@dataclass(frozen=True)
+class BatchHead:
+    """A batch is read in parts, since one script over all its results could stall Redis for seconds.
+
+    The head is read first, so a batch that says `done` has every result.
+    """
+
+    record: Batch
+    step_ids: list[str]
+
+    def with_steps(self, steps: list[Step | None]) -> Batch | None:
+        """None if it expired meanwhile."""
+        return self.record.model_copy(update={"steps": steps}) if all(steps) else None
+
+
+def in_parts(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (ids[start : start + _STEPS_PER_READ] for start in range(0, len(ids), _STEPS_PER_READ))
+
+
+def parse_steps(reply: str) -> list[Step | None]:
+    return [_step(found) if found and found["status"] else None for found in from_json(reply)]
+
+
+def parse_batch_head(reply: str) -> BatchHead | None:
+    [found] = from_json(reply)
+    if not (found and found["size"]):
+        return None
+    check_format(found["format"])
+    record = Batch(id=found["id"], done=found["remaining"] == "0", steps=[], webhook=_delivery(found))
+    return BatchHead(record, [step_of_batch(record.id, index) for index in range(int(found["size"]))])
 
 
 def moment(milliseconds: str | int) -> datetime:
     return datetime.fromtimestamp(int(milliseconds) / 1000, UTC)
-
-
-def _batch(found: dict[str, Any]) -> Batch:
-    check_format(found["format"])
-    steps = [_step(step) for step in found["steps"]]
-    return Batch(id=found["id"], done=found["remaining"] == "0", steps=steps, webhook=_delivery(found))
 
 
 def _step(found: dict[str, Any]) -> Step:

@@ -9,8 +9,9 @@ from rolljudge.frozen import Frozen
 from rolljudge.models import Batch, ErrorDetail, Step
 from rolljudge.settings import Settings
 from rolljudge.store.pipelining import Pipelining
-from rolljudge.store.records import parse_records
+from rolljudge.store.records import BatchHead, in_parts, parse_batch_head, parse_steps
 from rolljudge.store.scripts import TRANSITION
+from rolljudge.tasks import digest
 from rolljudge.work.base import Queue
 
 
@@ -20,7 +21,12 @@ class Webhook(Frozen):
 
     @classmethod
     def to(cls, url: str | None) -> "Webhook | None":
-        return cls(url=url, receiver=urlsplit(url).netloc.rpartition("@")[2]) if url else None
+        """A receiver is a host and a path, less the segments with digits, which tend to be ids."""
+        if not url:
+            return None
+        parts = urlsplit(url)
+        route = [segment for segment in parts.path.split("/") if not any(map(str.isdigit, segment))]
+        return cls(url=url, receiver=digest("/".join([parts.netloc, *route])))
 
 
 class NewStep(Frozen):
@@ -95,10 +101,18 @@ class Steps:
             raise refusal(outcome)
         return dict(tickets) if outcome == "accepted" else None
 
-    async def read(
-        self, owner: str, ids: Sequence[str], with_action: bool = False
-    ) -> list[Step | Batch | None]:
-        return parse_records(await self._read(owner=owner, ids=ids, with_action=with_action))
+    async def read(self, owner: str, ids: Sequence[str], with_action: bool = False) -> list[Step | None]:
+        steps = []
+        for part in in_parts(ids):
+            steps += parse_steps(await self._read(owner=owner, ids=part, with_action=with_action))
+        return steps
+
+    async def read_batch_head(self, owner: str, batch_id: str) -> BatchHead | None:
+        return parse_batch_head(await self._read(owner=owner, ids=[batch_id]))
+
+    async def read_batch(self, owner: str, batch_id: str) -> Batch | None:
+        head = await self.read_batch_head(owner, batch_id)
+        return head.with_steps(await self.read(owner, head.step_ids)) if head else None
 
     async def cancel(self, owner: str, record_id: str) -> None:
         await self._cancel(owner=owner, id=record_id)

@@ -1,6 +1,6 @@
 """What all work has in common."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol, TypeAlias, TypeVar
 
@@ -45,6 +45,18 @@ class Work(Frozen):
 
 Working: TypeAlias = Generator[Work, Any, T]
 """A computation that yields work, is sent each result, and returns a `T`."""
+
+
+def drive(working: Working[T], perform: Callable[[Work], WorkResult]) -> T:
+    """Run a computation to its end in this thread."""
+    result = None
+    while True:
+        try:
+            work = working.send(result)
+        except StopIteration as stop:
+            value: T = stop.value
+            return value
+        result = perform(work)
 
 
 @dataclass(frozen=True)

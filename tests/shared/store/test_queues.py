@@ -151,3 +151,13 @@ def test_a_record_from_a_newer_release_is_not_misread(store):
     store.redis.hset(f"rolljudge:record:{step}", "format", 2)
     with pytest.raises(Unavailable, match="newer"):
         store.read(step)
+
+
+def test_a_busy_receiver_holds_up_neither_another_path_nor_another_key(store):
+    store.accept(40, webhook="http://receiver.example/slow")
+    others = store.accept(webhook="http://receiver.example/quick")
+    others += store.accept(owner="b", webhook="http://receiver.example/slow")
+    store.drain()
+    running = [job.id for job in iter(store.jobs["webhook"].claim, None)]
+    assert len(running) == 16 + 2
+    assert {f"hook_{each}" for each in others} <= set(running)

@@ -23,9 +23,12 @@ def score(server, reward):
     return server.http.post("/v1/steps?wait=90", json=echo(reward)).json()
 
 
-def test_a_password_and_a_database_number():
+@pytest.mark.parametrize(
+    "url", ["redis://" + LOGIN + "127.0.0.1:{}/3", "redis://127.0.0.1:{}?db=3&password=" + LOGIN[1:-1]]
+)
+def test_a_password_and_a_database_number(url):
     with RedisServer(f"requirepass {PASSWORD}") as store:
-        with serve(*ECHO, env={"ROLLJUDGE_REDIS_URL": f"redis://{LOGIN}127.0.0.1:{store.port}/3"}) as server:
+        with serve(*ECHO, env={"ROLLJUDGE_REDIS_URL": url.format(store.port)}) as server:
             assert score(server, 0.5)["reward"] == 0.5
             assert "w:rd" not in server.log.replace("%3A", ":")
         assert list(store.client(password=PASSWORD).info("keyspace")) == ["db3"]

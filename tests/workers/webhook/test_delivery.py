@@ -80,7 +80,9 @@ def test_asking_again_cuts_a_long_retry_after_short(server):
 def test_a_receiver_that_hangs_holds_only_its_share_of_threads(server):
     with Receiver() as slow, Receiver() as quick:
         slow.gate.clear()
-        server.http.post("/v1/batches?wait=60", json={"steps": [echo(webhook_url=slow.url)] * 300})
+        server.http.post(
+            "/v1/batches?wait=60", json={"steps": [echo(webhook_url=f"{slow.url}/{n}") for n in range(300)]}
+        )
         wait_until(lambda: len(slow.received) >= 16)
         delivery(server, submit(server, quick.url), "delivered")
         assert server.http.get("/v1/status").json()["queues"]["webhook"]["running"] <= 16

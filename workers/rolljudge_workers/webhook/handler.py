@@ -1,5 +1,6 @@
 """Makes one attempt at one delivery."""
 
+import logging
 from datetime import UTC, datetime
 from http import HTTPStatus
 
@@ -13,6 +14,8 @@ from rolljudge.store.jobs import Job, Jobs, Report
 from rolljudge_workers.webhook import schedule
 from rolljudge_workers.webhook.secret import load_signer
 from rolljudge_workers.webhook.sending import Sender
+
+log = logging.getLogger(__name__)
 
 
 class WebhookHandler:
@@ -32,6 +35,9 @@ class WebhookHandler:
             self._deliver(job)
         except RolljudgeError as error:
             return Report.of_error(error)
+        except Exception as error:
+            log.exception("The delivery broke off", extra={"step_id": job.id.removeprefix("hook_")})
+            return Report.of_error(_setback(job, f"The delivery broke off: {type(error).__name__}"))
         return Report(status="delivered")
 
     def _deliver(self, job: Job) -> None:

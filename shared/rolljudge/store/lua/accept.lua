@@ -43,7 +43,8 @@ local function create(id, values, webhook)
   end
   if webhook then
     values.webhook = 1
-    store(record('hook_' .. id), {format = FORMAT, status = 'waiting', url = webhook.url, lane = webhook.receiver})
+    local lane = args.owner .. ':' .. webhook.receiver
+    store(record('hook_' .. id), {format = FORMAT, status = 'waiting', url = webhook.url, lane = lane})
   end
   store(record(id), values)
 end

@@ -18,7 +18,7 @@
 --   deadlines              zset    unfinished steps
 --   events                 stream  the latest results
 --   metrics                hash    counters
---   clock                  hash    when the last sweep, outage and result of each queue were
+--   clock                  hash    when the first and last sweep, the last outage and each queue's last result were
 --   workers                hash    heartbeats
 --   slots                  hash    worker threads for each queue
 --   seen:QUEUE             string  a worker served the queue lately

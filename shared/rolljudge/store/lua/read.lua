@@ -1,4 +1,5 @@
--- Read steps or batches, each with its webhook. One that is missing or another owner's reads as false.
+-- Read steps, or batches without their steps, each with its webhook.
+-- One that is missing or another owner's reads as false.
 
 local function read(id)
   local found = fields(record(id), 'format', 'owner', 'status', 'env', 'task_id', 'episode_id', 'metadata', 'result',
@@ -9,12 +10,6 @@ local function read(id)
   found.id = id
   found.action = args.with_action and call('HGET', record(id), 'action')
   found.webhook = found.webhook and fields(record('hook_' .. id), 'url', 'status', 'token', 'message')
-  if found.size then
-    found.steps = {}
-    each_step(id, function(step)
-      found.steps[#found.steps + 1] = read(step)
-    end)
-  end
   return found
 end
 

@@ -1,5 +1,5 @@
 -- Put right whatever a dead process left: lapsed leases, due retries, deadlines and lost tickets.
--- Returns {queue, tickets to send, whether a worker served it lately} for each queue.
+-- Returns when this Redis was first swept, then {queue, tickets to send, whether a worker served it lately} for each.
 
 local QUEUES = {'judge', 'sandbox', 'webhook'}
 local LEAST_GAP_MS = 100
@@ -89,8 +89,9 @@ if sweeping then
   end
 end
 
-local reply = {}
+call('HSETNX', key('clock'), 'born', now)
+local reply = {call('HGET', key('clock'), 'born')}
 for index, queue in ipairs(QUEUES) do
-  reply[index] = {queue, sweeping and tickets_wanted(queue) or 0, call('EXISTS', key('seen', queue))}
+  reply[index + 1] = {queue, sweeping and tickets_wanted(queue) or 0, call('EXISTS', key('seen', queue))}
 end
 return reply

@@ -1,0 +1,1 @@
+return call('HGETALL', key('episode', args.owner .. ':' .. args.id))
