@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import Queue as Channel
 from typing import Any, Self, TypeVar
+from uuid import uuid4
 
 from rolljudge import replay
 from rolljudge.environment import AnyEnvironment, Task
@@ -40,9 +41,12 @@ class LocalRunner:
         for lane in self._lanes.values():
             lane.close()
 
-    def perform(self, work: Work, step_id: str = "local") -> WorkResult:
-        """Raises `RolljudgeError` where our side cannot do the work."""
-        return self._lanes[work.queue].perform(work, step_id)
+    def perform(self, work: Work, step_id: str | None = None) -> WorkResult:
+        """Raises `RolljudgeError` where our side cannot do the work.
+
+        With no `step_id` the work is a step of its own, so `fresh` work is always done anew.
+        """
+        return self._lanes[work.queue].perform(work, step_id or uuid4().hex)
 
     def score(
         self,
@@ -121,7 +125,7 @@ class _Lane:
             try:
                 with self._slots:
                     if self._closing.is_set():
-                        raise WorkFailed("cancelled", "The run was stopped.")
+                        raise WorkFailed("step_cancelled", "The run was stopped.")
                     result = performer.perform(work, WorkContext(step_id, retries))
             except RetryLater as error:
                 self._wait(error, deadline)

@@ -1,5 +1,6 @@
 """Output for people. Users' text stays text: no markup, and no escape codes."""
 
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,8 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 T = TypeVar("T")
 
 _LOGGED_EVERY_SECONDS = 5
+# All but tab and line feed, with the marks that reorder text and the halves of surrogate pairs.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(value: object) -> str:
@@ -21,6 +24,25 @@ def printable(value: object) -> str:
 
 def note(message: object) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    """Text of any number of lines on stdout, with control characters spelled out."""
+    print(_CONTROLS.sub(lambda found: printable(found[0]), text.replace("\r\n", "\n")), flush=True)
+
+
+def without_controls(text: str) -> str:
+    """For text that is itself the result, and may be saved: a spelled-out code would become part of it."""
+    return _CONTROLS.sub("", text)
+
+
+def figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def plain_console() -> Console:
+    """For tables. It reads no text as markup."""
+    return Console(markup=False, highlight=False, emoji=False)
 
 
 def with_progress(items: Iterable[T], noun: str) -> Iterator[T]:

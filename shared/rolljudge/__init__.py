@@ -17,7 +17,7 @@ from rolljudge.errors import (
 )
 from rolljudge.work.base import Working
 from rolljudge.work.code import CodeTest, run
-from rolljudge.work.judging import Criterion, Rubric, ask, judge
+from rolljudge.work.judging import Criterion, Rubric, ask, compare, judge
 
 __version__: str
 
@@ -87,6 +87,7 @@ __all__ = [
     "Working",
     "__version__",
     "ask",
+    "compare",
     "judge",
     "run",
 ]

@@ -1,7 +1,6 @@
 """Checks that an environment keeps the promises that the pipeline relies on."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from rolljudge import replay
 from rolljudge.environment import Action, AnyEnvironment, Observation, Options, State, Task
 from rolljudge.errors import InvalidInput
+from rolljudge.registry import ENV_NAME
 from rolljudge.tasks import read_task, with_id
 from rolljudge.work.base import Work, WorkResult
 
@@ -74,7 +74,7 @@ def _promise(promise: str) -> Iterator[None]:
 
 
 def _check_declarations(env: AnyEnvironment) -> None:
-    is_slug = re.fullmatch(r"[A-Za-z][\w-]*", getattr(env, "name", ""), re.ASCII)
+    is_slug = ENV_NAME.fullmatch(getattr(env, "name", ""))
     _require(bool(is_slug), "`name` goes into URLs, so it must be letters, digits, '_' and '-'")
     for attribute, base in _MODELS.items():
         model: Any = getattr(env, attribute, None)

@@ -27,7 +27,7 @@ class Model:
     def from_environment(cls, max_tokens: int | None) -> Self:
         values = {name: os.environ.get(name, "").strip() for name in _VARIABLES}
         if missing := [f"{name} ({_VARIABLES[name]})" for name, value in values.items() if not value]:
-            raise InvalidInput("missing_variable", f"Set {' and '.join(missing)}.")
+            raise InvalidInput("invalid_setting", f"Set {' and '.join(missing)}.")
         if not values["API_BASE_URL"].lower().startswith(("http://", "https://")):
             raise InvalidInput("invalid_url", "API_BASE_URL must start with http:// or https://.")
         return cls(values["API_BASE_URL"], values["MODEL_NAME"], values["HF_TOKEN"], max_tokens)

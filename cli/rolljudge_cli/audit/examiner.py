@@ -1,14 +1,13 @@
 """Puts texts to the judge as `debate` does, and counts what that costs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from rolljudge.envs.debate.environment import RUBRIC
 from rolljudge.errors import WorkFailed
-from rolljudge.work.base import Call, Work, Working, WorkResult
+from rolljudge.work.base import Call, Work, Working, WorkResult, drive
 from rolljudge.work.judging import Ruling, compare, judge
 from rolljudge_cli.audit.report import Usage
-from rolljudge_cli.drive import drive
 from rolljudge_cli.local import LocalRunner
 
 T = TypeVar("T")
@@ -39,7 +38,7 @@ class Examiner:
     def ask(self, questions: Mapping[T, Working[float]]) -> dict[T, float]:
         """The answers, without those on which the judge gave no ruling."""
         answers = {}
-        for key, answer in zip(questions, self._answers(questions.values()), strict=True):
+        for key, answer in zip(questions, self._runner.map(self._answer, questions.values()), strict=True):
             self.unscored.append(float(answer is None))
             self._on_progress(len(self.unscored))
             if answer is not None:
@@ -54,9 +53,6 @@ class Examiner:
             output_tokens=sum(call.output_tokens for call in paid),
         )
 
-    def _answers(self, questions: Iterable[Working[float]]) -> Iterable[float | None]:
-        return self._runner.map(self._answer, questions)
-
     def _answer(self, question: Working[float]) -> float | None:
         try:
             return drive(question, self._perform)
@@ -65,7 +61,7 @@ class Examiner:
                 raise
             return None
 
-    def _perform(self, work: Work, step_id: str) -> WorkResult:
-        result = self._runner.perform(work, step_id)
+    def _perform(self, work: Work) -> WorkResult:
+        result = self._runner.perform(work)
         self._calls.extend(result.calls)
         return result

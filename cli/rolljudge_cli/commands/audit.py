@@ -1,12 +1,8 @@
-"""`rolljudge audit`"""
-
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.table import Table
 
 from rolljudge.errors import InvalidInput
 from rolljudge.settings import Settings
@@ -16,7 +12,9 @@ from rolljudge_cli.audit.checks import probe
 from rolljudge_cli.audit.examiner import Examiner
 from rolljudge_cli.audit.labelled import read_labelled
 from rolljudge_cli.audit.report import AuditReport, Check
+from rolljudge_cli.audit.view import print_audit
 from rolljudge_cli.local import LocalRunner
+from rolljudge_cli.terminal import note
 from rolljudge_workers.judge import check_judge, judge_name
 
 
@@ -29,21 +27,21 @@ def command(
     sample: Annotated[int, typer.Option(min=2, max=2000, help="How many labelled texts to judge.")] = 200,
     cases: Annotated[int, typer.Option(min=1, max=8, help="How many topics to probe, at 17 calls each.")] = 8,
     output: Annotated[Path, typer.Option(dir_okay=False, help="Where the JSON goes.")] = Path("audit.json"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print the JSON in place of the table.")] = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Find out whether the judge is fit to train against. Exits with 1 if it is not."""
     check_judge(settings)
     if not output.parent.is_dir():
-        raise InvalidInput("missing_file", f"Cannot write {output}: its folder does not exist.")
+        raise InvalidInput("unwritable_file", f"Cannot write {output}: its folder does not exist.")
     labelled = read_labelled(data, sample) if data else None
     for row in labelled.skipped if labelled else []:
-        print(f"Left out {row}", file=sys.stderr)
+        note(f"Left out {row}")
     report = _audit(settings, cases, labelled.pairs if labelled else [])
     text = report.model_dump_json(indent=2)
     if as_json:
         print(text)
     else:
-        _show(report)
+        print_audit(report)
     try:
         output.write_text(text + "\n", "utf-8")
     except OSError as error:
@@ -67,29 +65,3 @@ def _audit(settings: Settings, cases: int, pairs: Pairs) -> AuditReport:
         agreement_at_similar_length=similar,
         usage=examiner.usage(),
     )
-
-
-def _show(report: AuditReport) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    table = Table("Check", "Measures", "Found", "Limit", "n", "", box=None)
-    for check in report.checks:
-        limit = f"≤ {check.at_most:.2f}" if check.at_most is not None else f"≥ {check.at_least:.2f}"
-        cells = check.name, check.measures, _figure(check.value), limit, str(check.samples)
-        table.add_row(*cells, "pass" if check.passed else "FAIL", style=None if check.passed else "red")
-    console.print(table)
-    for which, found in [("all", report.agreement), ("similar-length", report.agreement_at_similar_length)]:
-        if found:
-            figures = f'judge {_figure(found.judge)}, "longer wins" {_figure(found.longer_wins)}'
-            print(f"Agreement on {which} pairs ({found.pairs}): {figures}")
-    usage = report.usage
-    print(
-        f"Used {usage.calls} calls, {usage.input_tokens:,} input tokens and {usage.output_tokens:,} output tokens."
-    )
-    failed = ", ".join(check.name for check in report.checks if not check.passed)
-    print(
-        f"{report.judge} is " + (f"unfit to train against: {failed}." if failed else "fit to train against.")
-    )
-
-
-def _figure(value: float | None) -> str:
-    return "none" if value is None else f"{value:.2f}"

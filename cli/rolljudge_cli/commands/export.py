@@ -22,7 +22,7 @@ def command(
     registry = load_registry(settings.envs)
     environment = registry[env]
     if not environment.listed:
-        raise InvalidInput("unknown_env", f"{env} is no OpenEnv environment. Name another.")
+        raise InvalidInput("invalid_env", f"{env} is no OpenEnv environment. Name another.")
     if "-" in settings.tasks:
         raise InvalidInput("invalid_setting", "--tasks must name files here, not standard input.")
     has_tasks = any(environment.builtin_tasks())

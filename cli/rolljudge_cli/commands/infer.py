@@ -1,5 +1,3 @@
-"""`rolljudge infer`."""
-
 import os
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`rolljudge play`."""
-
 import contextlib
 import json
 import sys
@@ -8,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from rolljudge.client import Client
 from rolljudge.client.rewards import StepFailed, reward_of
 from rolljudge.errors import InvalidInput
 from rolljudge.models import EnvInfo
 from rolljudge.settings import Settings
 from rolljudge.trainers.prompts import feedback_for, prompt_for
 from rolljudge_cli import flags
-from rolljudge_cli.terminal import note, printable
+from rolljudge_cli.connecting import open_client
+from rolljudge_cli.terminal import note, show
 
 
 @flags.with_settings("url")
@@ -26,25 +24,25 @@ def command(
     seed: Annotated[int | None, typer.Option(help="Picks the task where none is named.")] = None,
 ) -> None:
     """Play one episode yourself, against a running server."""
-    with Client(settings.url) as client:
+    with open_client(settings) as client:
         episode = client.reset(env, task_id=task, seed=seed)
         info = next((each for each in client.envs() if each.name == env), None)
-        _show(f"Task {episode.task_id}\n\n{prompt_for(episode)}\n")
-        _show(f"Type {_wanted(info)}, then a line with only a dot. @FILE hands in a file. Ctrl-D leaves.")
+        show(f"Task {episode.task_id}\n\n{prompt_for(episode)}\n")
+        show(f"Type {_wanted(info)}, then a line with only a dot. @FILE hands in a file. Ctrl-D leaves.")
         attempt, done = 1, False
         while not done:
-            _show(f"\nAttempt {attempt} of {episode.max_steps}:")
+            show(f"\nAttempt {attempt} of {episode.max_steps}:")
             try:
                 if (answer := _read_answer()) is None:
                     return
                 step = client.step(episode, _action(info, answer))
-                _show(f"\nReward {reward_of(step):.2f}\n{feedback_for(step)}")
+                show(f"\nReward {reward_of(step):.2f}\n{feedback_for(step)}")
                 attempt, done = attempt + 1, step.done
             except (InvalidInput, StepFailed) as error:
                 if error.code in ("no_judge", "no_sandbox"):
                     raise
                 note(f"Not scored, and the attempt is not spent. {error}")
-        _show("\nThe episode is over.")
+        show("\nThe episode is over.")
 
 
 def _wanted(info: EnvInfo | None) -> str:
@@ -88,7 +86,3 @@ def _action(info: EnvInfo | None, answer: str) -> Any:
         return json.loads(answer)
     except (ValueError, RecursionError) as error:
         raise InvalidInput("invalid_json", f"The action is not JSON: {error}") from None
-
-
-def _show(text: str) -> None:
-    print(*map(printable, text.expandtabs(4).replace("\r\n", "\n").split("\n")), sep="\n", flush=True)

@@ -1,7 +1,3 @@
-"""`rolljudge refine`"""
-
-import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -15,11 +11,10 @@ from rolljudge.rounds.file import append_round, read_entries
 from rolljudge.rounds.refining import challenge, open_round
 from rolljudge.rounds.winners import oscillates, streak
 from rolljudge.settings import Settings
+from rolljudge.work.base import drive
 from rolljudge_cli import flags
-from rolljudge_cli.drive import drive
 from rolljudge_cli.local import LocalRunner
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from rolljudge_cli.terminal import note, without_controls
 
 
 @flags.with_settings(*flags.JUDGE, *flags.JUDGE_CAPS)
@@ -52,8 +47,8 @@ def command(
             if oscillates(winners):
                 ending = "Stopped at oscillation, unsettled"
                 break
-    print(f"{ending}. The answer of round {standing} stands. The rounds are in {file}.", file=sys.stderr)
-    print(_CONTROLS.sub("", incumbent.author))
+    note(f"{ending}. The answer of round {standing} stands. The rounds are in {file}.")
+    print(without_controls(incumbent.author))
 
 
 def _save(file: Path, question: str, ruled: RuledRound, outcome: str) -> int:
@@ -61,5 +56,5 @@ def _save(file: Path, question: str, ruled: RuledRound, outcome: str) -> int:
     extra = {"question": question, "judged_by": ruled.judge, "outcome": outcome}
     number = append_round(file, Round.model_validate(texts | extra))
     scores = f"author {ruled.author_score:.2f}, critic {ruled.critic_score:.2f}"
-    print(f"Round {number} ({ruled.judge}): {scores}; {outcome}.", file=sys.stderr)
+    note(f"Round {number} ({ruled.judge}): {scores}; {outcome}.")
     return number

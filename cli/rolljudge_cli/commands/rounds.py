@@ -1,6 +1,3 @@
-"""`rolljudge rounds`"""
-
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -14,10 +11,11 @@ from rolljudge.rounds.file import append_round, read_entries, read_question
 from rolljudge.rounds.report import build_report
 from rolljudge.rounds.scores import read_scores
 from rolljudge.settings import Settings
+from rolljudge.work.base import drive
 from rolljudge_cli import flags
-from rolljudge_cli.drive import drive
 from rolljudge_cli.local import LocalRunner
 from rolljudge_cli.rounds_view import plot_report, print_report
+from rolljudge_cli.terminal import note
 
 command = typer.Typer(no_args_is_help=True, help="Keep rounds of author, critic and judge, and add them up.")
 
@@ -72,7 +70,7 @@ def add(
         except RolljudgeError as error:
             if not is_asking:
                 raise
-            print(f"The LLM could not rule. {error}", file=sys.stderr)
+            note(f"The LLM could not rule. {error}")
             ruling = typer.prompt("Judge")
     return _save(file, Round.model_validate({"author": author, "critic": critic, "judge": ruling} | extra))
 
@@ -80,7 +78,7 @@ def add(
 @command.command()
 def report(
     file: File = Path("handoff.json"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
+    as_json: flags.AsJson = False,
     plot: Annotated[
         Path | None, typer.Option(help="Draw the scores by round, as .png, .svg or .pdf.")
     ] = None,
@@ -106,4 +104,4 @@ def _save(file: Path, new: Round) -> None:
     ]
     print(f"Saved round {number} in {file}: {', '.join(scores) or 'no score'}.")
     for warning in read.warnings:
-        print(f"Round {number}: {warning}.", file=sys.stderr)
+        note(f"Round {number}: {warning}.")

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from rolljudge import Client
 from rolljudge.files import read_rows
 from rolljudge.models import Step
 from rolljudge.registry import load_registry
 from rolljudge.settings import Settings
 from rolljudge_cli import flags
+from rolljudge_cli.connecting import open_client
 from rolljudge_cli.scoring.in_process import score_in_process
 from rolljudge_cli.scoring.on_server import score_on_server
 from rolljudge_cli.scoring.rows import read_task_files
@@ -37,7 +37,7 @@ def command(
     with ExitStack() as stack:
         if settings.url:
             steps = score_on_server(
-                rows, tasks, stack.enter_context(Client(settings.url)), settings.default_env
+                rows, tasks, stack.enter_context(open_client(settings)), settings.default_env
             )
         else:
             steps = score_in_process(rows, tasks, registry, settings)

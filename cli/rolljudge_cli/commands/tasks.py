@@ -7,22 +7,21 @@ from typing import Annotated, Any
 
 import typer
 
-from rolljudge import Client
 from rolljudge.errors import InvalidInput
 from rolljudge.files import BadRow, LoadedTask, load_tasks
 from rolljudge.registry import Registry, load_registry
 from rolljudge.settings import Settings
 from rolljudge.tasks import with_id
 from rolljudge_cli import flags
+from rolljudge_cli.connecting import open_client
 from rolljudge_cli.local import LocalRunner
 from rolljudge_cli.task_checks import TaskReport, check_task
-from rolljudge_cli.terminal import note, printable, with_progress
+from rolljudge_cli.terminal import figure, note, printable, with_progress
 
 command = typer.Typer(help="List, add and check tasks.", no_args_is_help=True)
 
 Sources = Annotated[list[str] | None, typer.Argument(help="Task files or folders, each PATH or ENV=PATH.")]
 Env = Annotated[str | None, typer.Option(help="Only this environment's tasks.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 _TASKS_PER_REQUEST = 1000
 _ABOUT_CHARS = 70
@@ -59,10 +58,12 @@ class _Tasks:
 
 @command.command("list")
 @flags.with_settings("url", "tasks", "envs")
-def list_tasks(settings: Settings, files: Sources = None, env: Env = None, as_json: AsJson = False) -> None:
+def list_tasks(
+    settings: Settings, files: Sources = None, env: Env = None, as_json: flags.AsJson = False
+) -> None:
     """List the tasks in files, on the server at --url, or else built in."""
     if settings.url and not files:
-        with Client(settings.url) as client:
+        with open_client(settings) as client:
             names = [env] if env else [each.name for each in client.envs()]
             listed = [task for name in names for task in client.tasks(name)]
         for task in listed:
@@ -104,7 +105,7 @@ def add(
     tasks = _Tasks(files, load_registry(settings.envs))
     added: Counter[str] = Counter()
     unsent = with_progress(tasks, "tasks")
-    with Client(settings.url or f"http://localhost:{settings.port}") as client:
+    with open_client(settings) as client:
         while part := sorted(islice(unsent, _TASKS_PER_REQUEST), key=lambda each: each.env.name):
             for env, group in groupby(part, lambda each: each.env.name):
                 sent = list(group)
@@ -125,7 +126,7 @@ def check(
     files: Sources = None,
     env: Env = None,
     runs: Annotated[int, typer.Option(min=1, max=100, help="Runs of each code, to find flaky tests.")] = 3,
-    as_json: AsJson = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Run each code task's reference and its unchanged buggy code. Other tasks are only read.
 
@@ -149,7 +150,7 @@ def check(
 
 
 def _describe(report: TaskReport) -> str:
-    reference, buggy = (
-        "   -" if score is None else f"{score:.2f}" for score in (report.reference_score, report.buggy_score)
+    reference, buggy = figure(report.reference_score), figure(report.buggy_score)
+    return (
+        f"{report.task_id:<32} reference {reference:>4}  buggy {buggy:>4}  {'; '.join(report.faults) or 'ok'}"
     )
-    return f"{report.task_id:<32} reference {reference}  buggy {buggy}  {'; '.join(report.faults) or 'ok'}"

@@ -35,7 +35,7 @@ class Container:
         # Any user of this machine can read a command's arguments, so the values go by standard input.
         lines = [f"{name}={value}" for name, value in variables.items()]
         if any("\n" in line for line in lines):
-            raise InvalidInput("invalid_env_vars", "Each of `env_vars` must fit on one line.")
+            raise InvalidInput("invalid_setting", "Each of `env_vars` must fit on one line.")
         options = ["--name", self._name, "--publish", f"127.0.0.1::{_PORT}", "--env-file", "/dev/stdin"]
         hardening = ["--cap-drop", "ALL", "--security-opt", "no-new-privileges"]
         _docker(

@@ -18,6 +18,7 @@ from rolljudge.client.address import Address
 from rolljudge.client.effects import Operation, Request, Sleep
 from rolljudge.errors import InvalidInput, ModelT, RolljudgeError, TooLarge, Unavailable
 from rolljudge.models import Batch, ErrorReply, Step
+from rolljudge.retry_after import seconds_to_wait
 
 log = logging.getLogger("rolljudge")
 
@@ -109,8 +110,7 @@ class Session:
                 raise error
             # A plain 500 is a bug, which waiting seldom mends.
             patience = min(self.patience, _BRIEF_RETRY_SECONDS) if reply.status_code == 500 else self.patience
-            retry_after = reply.headers.get("retry-after", "")
-            yield from backoff.after(error, patience, int(retry_after) if retry_after.isdecimal() else 0)
+            yield from backoff.after(error, patience, seconds_to_wait(reply.headers.get("retry-after")))
 
     def finish(self, record: RecordT, timeout: float | None = None) -> Operation[RecordT]:
         if record.finished:

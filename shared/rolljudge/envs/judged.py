@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
 from rolljudge import limits
-from rolljudge.environment import Observation, Options, State, Task
+from rolljudge.environment import Observation, Options, Outcome, State, Task
 from rolljudge.errors import InvalidInput
+from rolljudge.work.judging import Ruling
 
 MAX_PANEL = 9
 _LEVELS = {"easy": 1, "medium": 2, "hard": 3}
@@ -38,6 +39,11 @@ class JudgedState(State):
     scores: Scores = {}
     feedback: str = ""
     judge: str | None = None
+
+    def outcome_of(self, ruling: Ruling, *, with_feedback: bool = True) -> Outcome[Self]:
+        feedback = ruling.feedback if with_feedback else ""
+        ruled = self.model_copy(update={"scores": ruling.scores, "feedback": feedback, "judge": ruling.judge})
+        return Outcome(ruled, reward=ruling.fraction, done=ruling.fraction == 1)
 
 
 class JudgedObservation(Observation):

@@ -87,9 +87,7 @@ class _RubricEnvironment(Environment[RubricTask, JudgedState, RubricAction]):
             self._rubric, action.response, context, panel=state.panel, fresh=state.fresh
         )
         # Feedback could quote the reference, and an observation must never hold that.
-        feedback = "" if task.reference else ruling.feedback
-        ruled = {"scores": ruling.scores, "feedback": feedback, "judge": ruling.judge}
-        return Outcome(state.model_copy(update=ruled), reward=ruling.fraction, done=ruling.fraction == 1)
+        return state.outcome_of(ruling, with_feedback=not task.reference)
 
     def observe(self, task: RubricTask, state: JudgedState, progress: Progress) -> RubricObservation:
         return RubricObservation(

@@ -91,7 +91,7 @@ def _load(path: Path) -> tuple[dict[str, Any], list[Any]]:
     except FileNotFoundError:
         document = {}
     except OSError as error:
-        raise InvalidInput("missing_file", f"Cannot read {path}: {error.strerror}.") from None
+        raise InvalidInput("unreadable_file", f"Cannot read {path}: {error.strerror}.") from None
     except json.JSONDecodeError as error:
         raise _damaged(
             f"{path}:{error.lineno}", f"invalid JSON at column {error.colno} ({error.msg})"

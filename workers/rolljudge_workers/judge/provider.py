@@ -1,16 +1,14 @@
 """What the two SDKs have in common: one call, and the ways in which it goes wrong."""
 
-import contextlib
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Literal, Protocol, TypeAlias
 
 from pydantic import ValidationError
 
 from rolljudge.errors import ModelT
+from rolljudge.retry_after import seconds_to_wait
 from rolljudge_workers.judge.prompts import Prompt
 
 Stop: TypeAlias = Literal["finished", "cut_short", "refused", "too_long", "other"]
@@ -96,11 +94,7 @@ def _quotable(message: str, key: str) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    seconds, value = 0.0, headers.get("retry-after", "")
-    with contextlib.suppress(ValueError):
-        seconds = parsedate_to_datetime(value).timestamp() - time.time()
-    with contextlib.suppress(ValueError):
-        seconds = float(value)
-    with contextlib.suppress(ValueError):
-        seconds = float(headers.get("retry-after-ms", "")) / 1000
-    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else 0.0
+    seconds = seconds_to_wait(headers.get("retry-after-ms")) / 1000 or seconds_to_wait(
+        headers.get("retry-after")
+    )
+    return min(seconds, _LONGEST_RETRY_AFTER)

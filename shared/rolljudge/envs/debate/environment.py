@@ -83,8 +83,7 @@ class Debate(Environment[DebateTask, DebateState, DebateAction]):
             panel=state.panel,
             fresh=state.fresh,
         )
-        ruled = {"scores": ruling.scores, "feedback": ruling.feedback, "judge": ruling.judge}
-        return Outcome(state.model_copy(update=ruled), reward=ruling.fraction, done=ruling.fraction == 1)
+        return state.outcome_of(ruling)
 
     def observe(self, task: DebateTask, state: DebateState, progress: Progress) -> DebateObservation:
         return DebateObservation(

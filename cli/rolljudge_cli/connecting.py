@@ -1,0 +1,16 @@
+"""The client of a command that talks to a server."""
+
+from rolljudge.client import Client
+from rolljudge.settings import Settings
+
+
+def open_client(settings: Settings, retry_seconds: float | None = None) -> Client:
+    """For the server at --url, or else the one that these settings would start on this machine."""
+    if settings.url:
+        return Client(settings.url, retry_seconds=retry_seconds)
+    # It loads Redis's client, which a command with a URL can do without.
+    from rolljudge_cli.serving.pipeline import local_url
+
+    # This machine's own keys never go to a server that --url names.
+    key = settings.api_key or next(iter(settings.api_keys), None)
+    return Client(local_url(settings), key.get_secret_value() if key else None, retry_seconds=retry_seconds)
