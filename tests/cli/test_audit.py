@@ -3,12 +3,11 @@ import random
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from rolljudge.errors import InvalidInput
 from rolljudge_cli.audit.labelled import read_labelled
 from rolljudge_cli.audit.probes import CONTENTLESS, load_cases
-from rolljudge_cli.main import build_app
+from tests.support.commands import invoke
 from tests.support.llm import INPUT_TOKENS, StandIn, right_total
 from tests.support.needs import reference_path
 
@@ -21,9 +20,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def audit(*args, env=None):
-    result = CliRunner().invoke(
-        build_app("audit"), ["audit", *map(str, args)], env=env, catch_exceptions=False
-    )
+    result = invoke("audit", *args, env=env)
     report = json.loads(Path("audit.json").read_bytes())
     assert result.exit_code == (0 if report["fit"] else 1)
     return report, {check["name"] for check in report["checks"] if not check["passed"]}, result.stdout

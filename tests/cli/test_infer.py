@@ -1,15 +1,15 @@
 import ast
 import re
-import subprocess
 import sys
 
 import pytest
 
 from rolljudge.envs.code_debug import CodeDebug
 from rolljudge_cli.agent.report import Report
+from tests.support.commands import run_command
 from tests.support.llm import KEY, StandIn
 from tests.support.needs import REPO
-from tests.support.pipeline import ROLLJUDGE, clean_env, free_port
+from tests.support.pipeline import ROLLJUDGE, free_port
 
 TASK = next(iter(CodeDebug().builtin_tasks()))
 NO_STEPS = "[END] success=false steps=0 score=0.000 rewards="
@@ -17,8 +17,7 @@ NO_STEPS = "[END] success=false steps=0 score=0.000 rewards="
 
 def infer(llm, url, folder, *arguments, program=(*ROLLJUDGE, "infer"), **changes):
     variables = {"API_BASE_URL": f"{llm.url}/v1", "MODEL_NAME": "small", "HF_TOKEN": KEY, "ENV_URL": url}
-    env = clean_env(variables | changes)
-    return subprocess.run([*program, *arguments], env=env, cwd=folder, capture_output=True, text=True)
+    return run_command(*arguments, cwd=folder, env=variables | changes, program=program)
 
 
 def test_an_agent_that_learns_from_its_feedback(server, tmp_path):

@@ -1,12 +1,9 @@
-import subprocess
-
 from rolljudge.envs.code_debug import CodeDebug
-from tests.support.pipeline import ROLLJUDGE, clean_env
+from tests.support.commands import run_command
 
 
 def play(server, folder, typed, *arguments):
-    command = [*ROLLJUDGE, "play", *arguments, "--url", server.url]
-    return subprocess.run(command, input=typed, env=clean_env(), cwd=folder, capture_output=True, text=True)
+    return run_command("play", *arguments, "--url", server.url, cwd=folder, stdin=typed)
 
 
 def test_code_is_typed_and_then_handed_in_as_a_file(server, tmp_path):

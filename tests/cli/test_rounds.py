@@ -6,11 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from rolljudge.errors import InvalidInput, Unavailable
-from rolljudge_cli.main import build_app
-from tests.support.llm import StandIn
+from tests.support.commands import invoke
 
 
 @pytest.fixture(autouse=True)
@@ -18,15 +16,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def llm():
-    with StandIn() as running:
-        yield running
-
-
 def run(*args, typed=None, llm=None):
-    env = llm.environ() if llm else None
-    result = CliRunner().invoke(build_app(args[0]), args, input=typed, env=env, catch_exceptions=False)
+    result = invoke(*args, env=llm.environ() if llm else None, stdin=typed)
     assert result.exit_code == 0, result.output
     return result
 

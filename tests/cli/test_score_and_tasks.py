@@ -10,9 +10,10 @@ from rolljudge.files import Row
 from rolljudge.registry import load_registry
 from rolljudge.settings import Settings
 from rolljudge_cli.scoring.in_process import score_in_process
+from tests.support.commands import run_command
 from tests.support.llm import StandIn
 from tests.support.needs import REPO
-from tests.support.pipeline import ROLLJUDGE, clean_env, serve
+from tests.support.pipeline import clean_env, serve
 
 TASK = {
     "task_id": "7",
@@ -36,16 +37,8 @@ def rolljudge(tmp_path):
         for name, rows in files.items():
             lines = (row if isinstance(row, str) else json.dumps(row) for row in rows)
             (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
-        variables = clean_env({"ROLLJUDGE_SANDBOX": "process"} | (env or {}))
-        done = subprocess.run(
-            [*ROLLJUDGE, *map(str, args)],
-            input=stdin,
-            cwd=tmp_path,
-            env=variables,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
+        variables = {"ROLLJUDGE_SANDBOX": "process"} | (env or {})
+        done = run_command(*args, cwd=tmp_path, env=variables, stdin=stdin)
         assert "Traceback" not in done.stderr
         return done, [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 

@@ -2,14 +2,13 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 import yaml
 
+from tests.support.commands import run_command
 from tests.support.images import build_folder, docker
 from tests.support.needs import REPO
-from tests.support.pipeline import ROLLJUDGE, clean_env
 from tests.support.stock_openenv import run_script, validate
 
 STAGE = """
@@ -36,8 +35,7 @@ result = asyncio.run(play())
 
 
 def export(folder, *args):
-    command = [*ROLLJUDGE, "export", *map(str, args)]
-    return subprocess.run(command, cwd=folder, env=clean_env(), capture_output=True, text=True)
+    return run_command("export", *args, cwd=folder)
 
 
 def statuses(report):

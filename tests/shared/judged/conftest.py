@@ -4,13 +4,6 @@ import pytest
 
 from rolljudge.settings import Settings
 from rolljudge_workers.judge import open_judge
-from tests.support.llm import StandIn
-
-
-@pytest.fixture
-def llm():
-    with StandIn() as running:
-        yield running
 
 
 @pytest.fixture
