@@ -1,0 +1,47 @@
+"""The manual's links lead somewhere, and it names every setting."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from rolljudge.settings import Settings
+from tests.support.needs import REPO
+
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+
+
+def parse(page):
+    return MarkdownIt("js-default").parse(page.read_text("utf-8"))
+
+
+def links(page):
+    spans = (span for block in parse(page) for span in block.children or ())
+    return [urlsplit(url) for span in spans if (url := span.attrGet("href") or span.attrGet("src"))]
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    blocks = parse(page)
+    headings = (blocks[at + 1] for at, block in enumerate(blocks) if block.type == "heading_open")
+    texts = ("".join(span.content for span in heading.children) for heading in headings)
+    return {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in texts}
+
+
+def resolves(page, link):
+    target = page.parent / unquote(link.path) if link.path else page
+    return target.exists() and (
+        not link.fragment or target.suffix != ".md" or link.fragment in anchors(target)
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_relative_links_and_anchors_resolve(page):
+    assert [link.geturl() for link in links(page) if not link.scheme and not resolves(page, link)] == []
+
+
+def test_every_setting_is_documented():
+    rows = re.findall(r"^\| (`.*?) \|", (REPO / "docs/settings.md").read_text("utf-8"), re.MULTILINE)
+    named = re.findall(r"`(?:--|ROLLJUDGE_)?([\w-]+)`", " ".join(rows))
+    assert {name.lower().replace("-", "_") for name in named} == set(Settings.model_fields)
