@@ -1,0 +1,33 @@
+"""`python -m tests.compatibility`: keep what this version stores, for every later one to open."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import rolljudge
+from tests.support.commands import run_command
+from tests.support.pipeline import serve
+
+TASK = {"task_id": "double", "entry_points": ["double"], "tests": [{"code": "assert double(2) == 4"}]}
+# Redis stores the moment at which each record expires.
+FIFTY_YEARS = 50 * 365 * 86_400
+
+
+def record(kept):
+    kept.mkdir()
+    with tempfile.TemporaryDirectory() as data:
+        with (
+            serve("--data-dir", data, "--judge", "offline", "--retention", FIFTY_YEARS) as server,
+            rolljudge.Client(server.url) as client,
+        ):
+            client.add_tasks("code_debug", [TASK])
+            client.step(
+                client.reset("code_debug", task_id="double", episode_id="code"), {"code": "double = abs"}
+            )
+            debate = client.reset("debate", task={"topic": "Tea is best", "side": "FOR"}, episode_id="debate")
+            client.step(debate, {"argument": "Tea is best, because it calms."})
+        shutil.make_archive(kept / "data", "gztar", data, "appendonlydir")
+    run_command("rounds", "add", "--demo", cwd=kept).check_returncode()
+
+
+record(Path(__file__).parent / rolljudge.__version__)

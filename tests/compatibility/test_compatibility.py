@@ -1,0 +1,46 @@
+"""What each release stored still opens, and can be added to."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import rolljudge
+from tests.support.commands import invoke
+from tests.support.pipeline import serve
+
+KEPT = sorted(Path(__file__).parent.glob("[0-9]*"))
+each_release = pytest.mark.parametrize("kept", KEPT, ids=lambda kept: kept.name)
+
+
+def test_this_version_is_kept():
+    assert rolljudge.__version__ in [kept.name for kept in KEPT], "Run `python -m tests.compatibility`."
+
+
+@each_release
+def test_episodes_go_on_from_a_data_folder(kept, tmp_path):
+    with tarfile.open(kept / "data.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with (
+        serve("--data-dir", tmp_path, "--judge", "offline") as server,
+        rolljudge.Client(server.url) as client,
+    ):
+        assert [task["task_id"] for task in client.tasks("code_debug", "added")] == ["double"]
+        earlier = client.get(client.episode("code").step_ids[0])
+        assert (earlier.status, earlier.reward, earlier.action) == ("scored", 0, {"code": "double = abs"})
+        assert client.step("code", {"code": "def double(x): return 2 * x"}).done
+        assert client.episode("code").rewards == [0, 1]
+        assert client.step("debate", {"argument": "Tea is cheap."}).observation["attempts_remaining"] == 1
+
+
+@each_release
+def test_rounds_go_on_from_a_handoff_file(kept, tmp_path):
+    file = shutil.copy(kept / "handoff.json", tmp_path)
+    invoke("rounds", "add", "--demo", "--file", file)
+    report = json.loads(invoke("rounds", "report", "--json", "--file", file).stdout)
+    assert [(each["round_number"], each["author"], each["critic"]) for each in report["rounds"]] == [
+        (1, 7, 6),
+        (2, 7, 6),
+    ]
