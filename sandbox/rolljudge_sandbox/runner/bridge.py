@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import copy
+import sys
 from _thread import RLock
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from . import signatures
 from .codec import Codec
 from .handles import SPECIAL
 from .objects import Objects
@@ -16,6 +18,8 @@ from .values import flatten
 
 def state_of(value: Any) -> dict[str, Any]:
     """The attributes that decide whether two objects of one class are equal."""
+    if "enum" in sys.modules and isinstance(value, sys.modules["enum"].Enum):
+        return {"name": value.name, "value": value.value}
     if hasattr(type(value), "__dataclass_fields__"):
         fields = __import__("dataclasses").fields(value)
         return {field.name: getattr(value, field.name) for field in fields if field.compare}
@@ -41,6 +45,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "vars": attributes_of,
     "state": state_of,
     "flatten": flatten,
+    "signature": signatures.describe,
 }
 _REQUESTS = frozenset({"call", "redirected", "seed", *_OPERATIONS, *SPECIAL})
 
@@ -48,6 +53,7 @@ _REQUESTS = frozenset({"call", "redirected", "seed", *_OPERATIONS, *SPECIAL})
 class Bridge:
     def __init__(self, incoming: int, outgoing: int, *, is_tester: bool) -> None:
         self._incoming, self._outgoing = incoming, outgoing
+        self.is_tester = is_tester
         self.objects = Objects(self, is_tester=is_tester)
         self._codec = Codec(self.objects, is_tester=is_tester, on_large=self.expect_delay)
         self.lock = RLock()

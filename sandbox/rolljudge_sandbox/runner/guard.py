@@ -21,7 +21,7 @@ _SEALED = (types.ModuleType, types.FrameType, types.CodeType, types.TracebackTyp
 _RUNNING = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
 _CODE = (type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, *_RUNNING)
 _OPEN_ON_CODE = frozenset({"send", "throw", "close", "asend", "athrow", "aclose"})
-_LABELS = frozenset({"__name__", "__qualname__"})
+_LABELS = frozenset({"__name__", "__qualname__", "__doc__"})
 _DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("add", "sub") for side in ("", "r", "i"))
 _VERDICT_METHODS = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint"})
 """Comparisons in the form of a method, which only a real string or set may answer."""
@@ -53,6 +53,7 @@ class Guard(Bridge):
         self._unreported = self._loan = 0.0
         self._mark = process_time()
         self._constructed: set[int] = set()
+        self._marks: set[tuple[int, str]] = set()
         self.begin_test(expects_stop=False)
 
     def begin_test(self, *, expects_stop: bool) -> None:
@@ -193,9 +194,19 @@ class Guard(Bridge):
         if operation in ("vars", "state"):
             attributes = {} if isinstance(target, _CODE) else attributes_of(target)
             return {name: value for name, value in attributes.items() if not name.startswith("_")}
-        if operation in ("getattr", "setattr", "delattr") and not _is_open(operation, target, arguments[0]):
+        if operation in ("getattr", "setattr", "delattr") and not (
+            _is_open(operation, target, arguments[0]) or self._is_mark(operation, target, arguments[0])
+        ):
             raise AttributeError(f"the attribute {arguments[0]!r} is closed to the submission")
         return super().perform(operation, target, arguments)
+
+    def _is_mark(self, operation: str, target: Any, name: Any) -> bool:
+        """Whether this is a private attribute that the submission itself adds, such as `node._seen`."""
+        if type(name) is not str or name.startswith("__") or isinstance(target, _CODE):
+            return False
+        if operation == "setattr" and not hasattr(target, name):
+            self._marks.add((id(target), name))
+        return (id(target), name) in self._marks
 
     def give_up(self, error: BaseException) -> NoReturn:
         self._on_failure(error)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
+from . import signatures
 from .values import base_kind, path_of
 
 if TYPE_CHECKING:
@@ -70,6 +71,11 @@ class Function(Handle):
         return self if instance is None else lambda *rest, **keywords: self(instance, *rest, **keywords)
 
     def __getattribute__(self, name: str) -> Any:
+        if name in signatures.INSPECTED:
+            try:
+                return signatures.attribute(name, *self._rolljudge_bridge.request("signature", self))
+            except ValueError:  # Some builtins have none.
+                raise AttributeError(name) from None
         return Handle.__getattr__(self, name) if name == "__doc__" else object.__getattribute__(self, name)
 
 
@@ -89,7 +95,17 @@ class Mirror(type):
         return _bridge_of(cls).request("getattr", cls, name)
 
     def __setattr__(cls, name: str, value: Any) -> None:
-        _bridge_of(cls).request("setattr", cls, name, value)
+        if name in ORDER and not _bridge_of(cls).is_tester:
+            # `ListNode.__lt__ = ...` orders nodes for the submission's heap, and must not for the test.
+            type.__setattr__(cls, name, value)
+        else:
+            _bridge_of(cls).request("setattr", cls, name, value)
+
+    def __bool__(cls) -> bool:
+        return True
+
+    def __len__(cls) -> int:
+        return len(_bridge_of(cls).request("members", cls))
 
     def __iter__(cls) -> Any:
         return iter(_bridge_of(cls).request("members", cls))
@@ -119,6 +135,8 @@ def outline(cls: type) -> list[str]:
     fields = ""
     if "__dataclass_fields__" in members:
         fields = " ".join(field.name for field in __import__("dataclasses").fields(cls))
+    if hasattr(cls, "__members__"):
+        members.setdefault("__eq__", object.__eq__)  # The other side may have its own copy of an enum.
     special = " ".join(name for name, member in members.items() if name in SPECIAL and member is not None)
     return [special, path_of(found[1] if found else cls), fields]
 
@@ -129,8 +147,10 @@ def mirror_class(bridge: Bridge, name: str, bases: Any, special: str, base: str,
     members: dict[str, Any] = {each: _forward(each) for each in SPECIAL.intersection(special.split())}
     members.update(__slots__=(), _rolljudge_bridge=bridge)
     members["__dict__"] = property(lambda handle: bridge.request("vars", handle))
-    if base in _DISGUISES:
-        members["__class__"] = property(lambda handle: _DISGUISES[base])
+    # A submission may repeat a record class of the task's, such as its list node.
+    disguise = _DISGUISES.get(base) or bridge.objects.task_classes.get(name)
+    if disguise and not issubclass(disguise, BaseException):
+        members["__class__"] = property(lambda handle: disguise)
     if fields:
         members["__dataclass_fields__"] = (
             __import__("dataclasses").make_dataclass("Fields", fields.split()).__dataclass_fields__

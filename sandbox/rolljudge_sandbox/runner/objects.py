@@ -25,6 +25,7 @@ _DATA_TYPES: dict[str, type] = {
     "builtins.object": object,
     "builtins.NoneType": type(None),
 }
+_GENERATOR_STEPS = ("async_generator_asend", "async_generator_athrow")
 _LASTING = frozenset({"function", "object", "class"})
 _EVERYDAY = ("builtins.", "collections.", "function", "exception", "named")
 _COMMON = {cls: KINDS[path_of(cls)] for cls in (list, dict, set, tuple, frozenset, int, bytes)}
@@ -44,7 +45,7 @@ class Objects:
         self.offered: set[int] = set()
         """The `id` of each object that the other side may act on."""
         self.saw_rare_kinds = False
-        self.task_exceptions: dict[str, type] = {}
+        self.task_classes: dict[str, type] = {}
         self._outlines: dict[type, ClassOf] = {}
         self._tuple_classes: dict[type, Any] = {}
         self._tuple_origins: dict[type, Any] = {}
@@ -84,7 +85,7 @@ class Objects:
             return "named" if self._goes_by_name(value) else "class"
         if issubclass(cls, BaseException):
             return "exception"
-        if cls is CoroutineType:
+        if cls is CoroutineType or cls.__name__ in _GENERATOR_STEPS:
             return "coroutine"
         found = base_kind(cls)
         if found is None:
@@ -156,7 +157,7 @@ class Objects:
     def _build_class(self, name: str, module: str, bases: tuple[type, ...], *outline: Any) -> type:
         if outline:
             return handles.mirror_class(self._bridge, name, bases, *outline)
-        return exceptions.mirror_class(name, module, bases, self.task_exceptions)
+        return exceptions.mirror_class(name, module, bases, self.task_classes)
 
     def _tuple_parts(self, value: Any) -> list[Any]:
         cls = type(value)
@@ -189,15 +190,26 @@ def _adds_behaviour(cls: type) -> bool:
     return False
 
 
+_idle_loops: list[Any] = []
+"""Kept open, since an asynchronous generator or a background task outlives one `await`."""
+
+
 def _coroutine_parts(coroutine: Any) -> list[Any]:
+    def run() -> Any:
+        loop = _idle_loops.pop() if _idle_loops else sys.modules["asyncio"].new_event_loop()
+        try:
+            return loop.run_until_complete(coroutine)
+        finally:
+            _idle_loops.append(loop)
+
     def finish() -> Any:
         import asyncio
         from concurrent.futures import ThreadPoolExecutor
 
         if asyncio._get_running_loop() is None:
-            return asyncio.run(coroutine)
+            return run()
         with ThreadPoolExecutor(1) as elsewhere:
-            return elsewhere.submit(asyncio.run, coroutine).result()
+            return elsewhere.submit(run).result()
 
     return [finish]
 

@@ -8,6 +8,7 @@ from types import CodeType
 from typing import Any
 
 from .inert import is_inert_setup, is_inert_test
+from .snapshots import shield_expected
 from .suite import FAIL
 
 _RELATIONS = {
@@ -45,15 +46,17 @@ def compile_suite(setup: str, tests: tuple[str, ...], entry_points: tuple[str, .
             tree: Any = compile(source, "<test>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
             if is_inert:
                 is_inert = is_inert_test(tree.body, entry_points) if position else is_inert_setup(tree.body)
-            compiled.append(_compile(tree, source, setup) if position or tree.body else _NO_SETUP)
+            compiled.append(
+                _compile(tree, source, setup, entry_points) if position or tree.body else _NO_SETUP
+            )
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             where = str(position - 1) if position else "setup"
             raise BrokenTask(f"{type(error).__name__}: {error}", where) from None
     return marshal.dumps(compiled), is_inert
 
 
-def _compile(tree: Any, source: str, setup: str) -> tuple[Any, ...]:
-    _rewrite_block(tree.body, source.split("\n"))
+def _compile(tree: Any, source: str, setup: str, entry_points: tuple[str, ...]) -> tuple[Any, ...]:
+    _rewrite_block(tree.body, source.split("\n"), entry_points)
     context = setup + source
     seed = None
     if "random" in context:
@@ -70,18 +73,18 @@ def _names(code: CodeType, name: str) -> bool:
     )
 
 
-def _rewrite_block(block: list[Any], lines: list[str]) -> None:
+def _rewrite_block(block: list[Any], lines: list[str], entry_points: tuple[str, ...]) -> None:
     for position, node in enumerate(block):
         if type(node) is ast.Assert:
-            block[position] = _Assertion(node, lines).rewritten()
+            block[position] = _Assertion(node, lines, entry_points).rewritten()
             continue
         for name in _BLOCKS:
-            _rewrite_block(getattr(node, name, []), lines)
+            _rewrite_block(getattr(node, name, []), lines, entry_points)
 
 
 class _Assertion:
-    def __init__(self, node: Any, lines: list[str]) -> None:
-        self._node = node
+    def __init__(self, node: Any, lines: list[str], entry_points: tuple[str, ...]) -> None:
+        self._node, self._entry_points = node, entry_points
         self._place: dict[str, Any] = {"lineno": node.lineno, "col_offset": 0}
         self._place.update(end_lineno=node.lineno, end_col_offset=0)
         own = lines[node.lineno - 1 : node.end_lineno]
@@ -119,6 +122,8 @@ class _Assertion:
             and type(test.comparators[0]) is ast.Call
             and (test.left.id.startswith(("expect", "want")))
         )
+        if relation == "==" and not isinstance(test.comparators[0], _LITERALS):
+            shield_expected(test, self._entry_points, self._place)
         test.left, test.comparators[0] = self._keep(test.left), self._keep(test.comparators[0])
         if is_reversed:
             self._kept.reverse()

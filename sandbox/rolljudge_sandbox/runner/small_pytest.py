@@ -7,10 +7,17 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from .feedback import show
-from .suite import Failed, Skipped
+from .suite import Failed, Skipped, Unrunnable
 
 MARKS, FIXTURE = "pytestmark", "_rolljudge_fixture"
 main_calls: list[bool] = []
+
+
+def __getattr__(name: str) -> NoReturn:
+    """A test that needs more of pytest would give every submission 0."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    raise Unrunnable(f"pytest.{name} is not available in the sandbox")
 
 
 class Mark(NamedTuple):

@@ -49,7 +49,7 @@ class Unrunnable(BaseException):
 
 
 def shared_classes(names: dict[str, Any], entry_points: tuple[str, ...]) -> dict[str, type]:
-    """The exceptions and plain records of `setup`, such as a list node. Other helpers may hold answers."""
+    """The exceptions, enums and plain records of `setup`, such as a list node. Other helpers may hold answers."""
     return {
         name: value
         for name, value in names.items()
@@ -60,6 +60,12 @@ def shared_classes(names: dict[str, Any], entry_points: tuple[str, ...]) -> dict
 
 def _is_record(cls: type) -> bool:
     members = [(name, member) for base in cls.__mro__[:-1] for name, member in vars(base).items()]
+    if hasattr(cls, "__members__"):  # Leave out what `enum` itself gives an enum.
+        written = [
+            (name, getattr(member, "fget", None) or getattr(member, "__func__", member))
+            for name, member in members
+        ]
+        members = [(name, member) for name, member in written if isinstance(member, FunctionType)]
     return all(
         name in _PLAIN_METHODS
         for name, member in members

@@ -19,6 +19,7 @@ from .guard import TRACEBACK, Guard
 from .objects import TASK_MODULES
 from .protocol import NOTICE, SOLUTION, TEXT_CHARS, Job, frame, read_frame, write_all
 from .rewrite import BrokenTask, compile_suite
+from .snapshots import SNAPSHOT, snapshot
 from .suite import Mismatch, Test
 
 _RECURSION_LIMIT = 20_000
@@ -64,6 +65,8 @@ class _Builtins(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         if name not in self._tester.job.entry_points:
             raise KeyError(name)
+        if name not in self._tester.entry_points():
+            self._tester.missing = name
         return self._tester.entry_points()[name]
 
 
@@ -75,6 +78,9 @@ class _Tester:
         sys.modules.update(dict.fromkeys(TASK_MODULES, module))
         self._names = vars(module)
         self._names[suite.FAIL] = Mismatch
+        self._names[SNAPSHOT] = snapshot
+        self.missing = ""
+        """An entry point that the running test wanted and the submission lacks."""
 
     def run(self, earlier_memory: int | None) -> None:
         """Return if the process is fit for another job. `earlier_memory` is the limit of its first, if it had one."""
@@ -149,7 +155,7 @@ class _Tester:
             helpers = suite.shared_classes(self._names, self.job.entry_points)
             self._start_candidate(self.job.entry_points, has_helpers=bool(helpers))
             if helpers:
-                self._bridge.objects.task_exceptions = helpers
+                self._bridge.objects.task_classes = helpers
                 os.read(self._replies, 1)  # Frames must alternate.
                 self._bridge.send(["helpers", helpers])
             status, *rest = self._bridge.await_load()
@@ -194,6 +200,7 @@ class _Tester:
         names = self._names
         names.update(self.entry_points())
         self._prepare(test)
+        self.missing = ""
         try:
             if test.defines_tests:
                 from .collect import run_with_functions
@@ -201,6 +208,8 @@ class _Tester:
                 run_with_functions(test.code, names, self._bridge)
             else:
                 exec(test.code, names)
+            if self.missing:  # The test caught the error, as `pytest.raises(Exception)` does.
+                raise NameError(f"name '{self.missing}' is not defined")
         except BaseException as error:
             is_own = not hasattr(error, TRACEBACK) and not self._bridge.requests
             if is_own and isinstance(error, (ModuleNotFoundError, suite.Unrunnable)):

@@ -50,6 +50,8 @@ RIGHT_REPLIES = {
     "thinking opened by the prompt": f"Let's see.\n{fenced(WRONG)}It's wrong.</think>\n\n{RIGHT}",
     "thinking after": f"{fenced(RIGHT)}<think>\n{fenced(WRONG)}</think>",
     "answer tags": f"<answer>\n{RIGHT}</answer>",
+    "python tags": f"[PYTHON]\n{RIGHT}[/PYTHON]",
+    "the task quoted after": f"{fenced(RIGHT)}It was:\n{fenced(PROMPT)}",
     "end token": f"{RIGHT}<|im_end|>",
     "no fence": f"Sure! Here's the fix:\n\n{RIGHT}\nThis is right, since it's odd.\n- one more\n",
     "in a list": "1. Write:\n   ```python\n   def f(n):\n       return 2 * n + 1\n   ```\n",
@@ -103,6 +105,12 @@ def test_a_right_draft_does_not_save_a_wrong_answer(reply):
 )
 def test_a_reply_with_no_answer_gives_no_program(reply):
     assert program_of(reply, TASK) == ""
+
+
+def test_a_call_has_the_names_that_online_judges_import():
+    task = CodeDebug().read_task({"fn_name": "f", "inputs": [[1]], "outputs": [1]})
+    code = "def f(n): return min(inf, bisect_left([0], n), *accumulate(nlargest(1, [pow(n, 2, 5)])))"
+    assert load(program_of(code, task))["f"](1) == 1
 
 
 SOLVE = "def solve(n):\n    return 2 * n + 1\n"

@@ -17,7 +17,9 @@ _TOLERANCE = 1e-6
 # These problems come from judges that import such names for every solution.
 _PREAMBLE = (
     "import bisect, collections, functools, heapq, itertools, math, re, string, sys; "
-    "from typing import *; from collections import *; from functools import cache, lru_cache, reduce"
+    "from typing import *; from collections import *; from functools import cache, lru_cache, reduce; "
+    "from bisect import *; from heapq import *; from itertools import *; from functools import cmp_to_key; "
+    "from math import ceil, comb, factorial, floor, gcd, inf, isqrt, lcm, log, log2, prod, sqrt"
 )
 _AS_JSON = """\
 def as_json(actual, like, tolerance):

@@ -11,7 +11,7 @@ _PYTHON = r"(?i:python[\d.]*+|py3?\b)"
 _THINKING = "(?:think|thinking|thought|reasoning)"
 _WRAPPER = "(?:answer|solution|code)"
 _THOUGHT_END = rf"(?<![`'\"])</{_THINKING}>|</{_THINKING}>(?![`'\"](?!``))"
-_SPECIAL_TOKEN = r"<\|\w{1,30}\|>|</s>"
+_SPECIAL_TOKEN = r"<\|\w{1,30}\|>|</s>|^\[/?PYTHON\]$"
 
 _IN_PROSE = re.compile(
     rf"(?P<fence>^[ \t]*+(?:`{{3,}}+|~{{3,}}+)|(?<!`)`{{3,}}+(?=[ \t]*+(?:{_PYTHON}\s|\n)))"
@@ -38,7 +38,9 @@ class Block(NamedTuple):
 
 
 def has_marks(text: str) -> bool:
-    return "```" in text or "~~~" in text or "</" in text or "<|" in text or text.lstrip().startswith("<")
+    return any(mark in text for mark in ("```", "~~~", "</", "<|", "PYTHON]")) or text.lstrip().startswith(
+        "<"
+    )
 
 
 def split_reply(text: str) -> list[Block]:

@@ -25,6 +25,10 @@ def final_answer(blocks: list[Block], task: CodeTask) -> str:
     if not fenced:
         return blocks[-1].text if blocks else ""
     modules = [as_module(text) for text in code]
+    # A reply may quote the task's own code after its fix.
+    changed = [text for text in modules if text.strip() != task.buggy_code.strip()]
+    if task.entry_points and defined_names("\n".join(changed)) >= set(task.entry_points):
+        modules = changed
     wanted = {*task.entry_points, task.solution_class or ""}
     last = {name: index for index, text in enumerate(modules) for name in defined_names(text) & wanted}
     if last:
