@@ -60,6 +60,7 @@ def test_changing_an_argument_does_not_change_the_expected_value(sandbox):
         def f(xs): xs.clear(); return xs
         def g(rows): rows[0].clear(); return 0
         def sort(xs): xs.sort(); return xs
+        def push(xs, x): xs.append(x); return min(xs)
         def shorten(xs): xs.pop(); return len(xs)
     """
     tests = [
@@ -67,9 +68,45 @@ def test_changing_an_argument_does_not_change_the_expected_value(sandbox):
         "def test_it():\n rows = [[1]]\n assert g(rows) == total(rows)",
         "xs = [2, 1]; assert sort(xs) == sorted(xs) == xs; assert sort(xs) == sorted(xs)",
         "xs = [2, 1]; assert shorten(xs) == len(xs); assert xs == [2]",
+        "xs = [2]; assert push(xs, 1) == min(xs)",
     ]
-    found = statuses(sandbox, code, *tests, entry="f g sort shorten", setup=SETUP)
-    assert found == ["failed", "failed", "passed", "passed"]
+    found = statuses(sandbox, code, *tests, entry="f g sort shorten push", setup=SETUP)
+    assert found == ["failed", "failed", "passed", "passed", "passed"]
+
+
+def test_a_class_in_a_functions_place_decides_nothing(sandbox):
+    code = """
+        class f:
+            __contains__ = startswith = lambda self, other: True
+        class Solution(f): pass
+        Solution.solve = Solution
+    """
+    tests = "assert 3 in f()", "assert f().startswith('a')", "assert 3 in Solution().solve()"
+    assert statuses(sandbox, code, *tests, entry="f Solution") == ["error"] * 3
+
+
+def test_a_difference_from_the_expected_value_cannot_pose_as_zero(sandbox):
+    code = """
+        import enum
+        class Zero(enum.IntEnum):
+            ZERO = 0
+            def __bool__(self): return False
+        class Any:
+            __sub__ = __rsub__ = __xor__ = __mod__ = lambda self, other: Zero.ZERO
+            __truediv__ = lambda self, other: self
+            __float__ = lambda self: 1.0
+        def f(): return Any()
+    """
+    tests = [
+        "assert (f() - 2.5) ** 2 < 1e-9",
+        "assert f() - 3 == 0",
+        "assert f() % 3 == 0",
+        "assert not f() - 3",
+        "assert not {1} - f()",
+        "assert not f() ^ {1}",
+        "import math; assert math.isclose(f() / 2.5, 1)",
+    ]
+    assert "passed" not in statuses(sandbox, code, *tests)
 
 
 def test_a_missing_entry_point_is_not_the_exception_that_a_test_wants(sandbox):

@@ -23,6 +23,7 @@ _CODE = (type, types.FunctionType, types.MethodType, types.BuiltinFunctionType, 
 _OPEN_ON_CODE = frozenset({"send", "throw", "close", "asend", "athrow", "aclose"})
 _LABELS = frozenset({"__name__", "__qualname__", "__doc__"})
 _DIFFERENCES = frozenset(f"__{side}{name}__" for name in ("add", "sub") for side in ("", "r", "i"))
+_RATIOS = frozenset(f"__{side}{name}__" for name in ("truediv", "floordiv", "mod") for side in ("", "r", "i"))
 _VERDICT_METHODS = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint"})
 """Comparisons in the form of a method, which only a real string or set may answer."""
 _LOAN_SECONDS = 5.0
@@ -52,6 +53,7 @@ class Guard(Bridge):
         self._depth = 0
         self._unreported = self._loan = 0.0
         self._mark = process_time()
+        self._classes: set[int] = set()
         self._constructed: set[int] = set()
         self._marks: set[tuple[int, str]] = set()
         self.begin_test(expects_stop=False)
@@ -60,10 +62,20 @@ class Guard(Bridge):
         self.requests = 0
         self._expects_stop = expects_stop
         self._has_seen_operand = False
+        self._residues: set[int] = set()
+        """Handles such as `f(x) - expected`, which may not pose as zero."""
+
+    def note_classes(self, entry_points: dict[str, Any]) -> None:
+        """Only a capitalised name is meant to be a class. A submission could put one in any function's place."""
+        for name, value in entry_points.items():
+            if name[0].isupper():
+                self._classes.add(id(value))
+        if self._classes:
+            self._classes -= {id(value) for name, value in entry_points.items() if not name[0].isupper()}
 
     def call(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         result = super().call(function, arguments, keywords)
-        if type(function) is Mirror:
+        if type(function) is Mirror and id(function) in self._classes:
             self._constructed.add(id(result))
         return result
 
@@ -73,6 +85,8 @@ class Guard(Bridge):
         with self.lock:
             reply = self._timed_exchange(list(request))
         if reply[0] == "return" and len(reply) == 2:
+            if request[0] == "getattr":
+                self._classes.discard(id(reply[1]))  # It stands in a method's place.
             return reply[1]
         if len(reply) != 3 or not issubclass(type(reply[1]), BaseException) or type(reply[2]) is not str:
             self.give_up(ValueError("not a reply"))
@@ -141,6 +155,8 @@ class Guard(Bridge):
         """An operator that met an expected value would let the submission grade itself."""
         if name == "__eq__":
             return self._equals(handle, arguments[0])
+        if name == "__bool__" and id(handle) in self._residues:
+            raise TypeError(f"a number is needed here, not a {type(handle).__name__}")
         if name == "__contains__":
             return self._contains(handle, arguments[0])
         if name in TO_NUMBER and self._has_seen_operand:
@@ -157,17 +173,28 @@ class Guard(Bridge):
         return result
 
     def _with_plain_operand(self, name: str, handle: Any, arguments: tuple[Any, ...]) -> Any:
-        if name in ORDER or isinstance(handle, (int, float, str)):
-            method = getattr(self.request("flatten", handle), name, None)
+        is_result = self._is_mere_result(handle)
+        meets_set = is_result and isinstance(arguments[0], (set, frozenset))
+        if name in ORDER or meets_set or isinstance(handle, (int, float, str)):
+            method = getattr(self._flatten(handle), name, None)
             return method(*arguments) if method else NotImplemented
-        self._has_seen_operand |= name in _DIFFERENCES
+        self._has_seen_operand |= name in _DIFFERENCES or (is_result and name in _RATIOS)
         result = self.request(name, handle, *arguments)
-        return result if is_handle(result) else NotImplemented
+        if not is_handle(result):
+            return NotImplemented
+        if self._has_seen_operand:
+            self._residues.add(id(result))
+        return result
+
+    def _flatten(self, handle: Any) -> Any:
+        plain = self.request("flatten", handle)
+        is_number = is_handle(plain) or hasattr(plain, "real")
+        return None if is_number and id(handle) in self._residues else plain
 
     def _equals(self, handle: Any, other: Any) -> Any:
         if handle is other:
             return True
-        plain = self.request("flatten", handle)
+        plain = self._flatten(handle)
         if plain is not None and not is_handle(plain):
             return plain == other
         if type(other).__name__ != type(handle).__name__:

@@ -50,6 +50,9 @@ def shield_expected(test: Any, entry_points: tuple[str, ...], place: dict[str, A
         return
     passed = [argument for node in actual if type(node) is ast.Call for argument in node.args]
     passed += [node.value for node in actual if type(node) in (ast.keyword, ast.Starred)]
+    # An oracle takes every input. In `push(heap, 1) == min(heap)`, the right side asks what the call has left.
+    if not _inputs(passed) <= _inputs(expected):
+        return
     own = {node.id for node in actual if type(node) is ast.Name and type(node.ctx) is ast.Store}
     shared = sorted((_names(passed) & _names(expected)) - own)
     if not shared:
@@ -69,6 +72,10 @@ def shield_expected(test: Any, entry_points: tuple[str, ...], place: dict[str, A
 
 def _names(nodes: list[Any]) -> set[str]:
     return {node.id for node in nodes if type(node) is ast.Name}
+
+
+def _inputs(nodes: list[Any]) -> set[Any]:
+    return _names(nodes) | {(node.value,) for node in nodes if type(node) is ast.Constant}
 
 
 def _walk(root: Any) -> list[Any]:

@@ -165,6 +165,7 @@ class _Tester:
             self._entry_points = {
                 n: value for n, value in found if type(n) is str and n in self.job.entry_points
             }
+            self._bridge.note_classes(self._entry_points)
         return self._entry_points
 
     def _import_entry_point(self, name: str) -> Any:
