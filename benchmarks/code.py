@@ -21,7 +21,7 @@ from rolljudge.settings import Settings
 from tests.support.pipeline import serve
 
 CORES = os.cpu_count()
-REUSED = ("--sandbox", "docker", "--runs-per-container", 500)
+REUSED = ("--sandbox", "docker", "--runs-per-container", 2000)
 IN_FLIGHT = 32
 
 

@@ -45,3 +45,9 @@ def test_every_setting_is_documented():
     rows = re.findall(r"^\| (`.*?) \|", (REPO / "docs/settings.md").read_text("utf-8"), re.MULTILINE)
     named = re.findall(r"`(?:--|ROLLJUDGE_)?([\w-]+)`", " ".join(rows))
     assert {name.lower().replace("-", "_") for name in named} == set(Settings.model_fields)
+
+
+def test_the_readmes_example_prints_what_it_shows(server, capsys):
+    fences = {block.info: block.content for block in parse(REPO / "README.md") if block.type == "fence"}
+    exec(fences["python"].replace("http://localhost:8000", server.url), {})
+    assert capsys.readouterr().out == fences["text"]

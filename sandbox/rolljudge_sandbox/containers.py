@@ -146,7 +146,7 @@ class Containers(Backend):
     def describe(self) -> str:
         use = f"up to {self.runs_per_runner} submissions in each container"
         if self.runs_per_runner == 1:
-            use = "a new container for each submission (for training throughput, raise --runs-per-container)"
+            use = "a new container for each submission"
         return f"docker: Python {self.python_version} in {self._image}, {use}"
 
     def close(self) -> None:

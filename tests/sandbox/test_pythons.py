@@ -1,6 +1,5 @@
 """The runner is sent into whatever Python an image has."""
 
-import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 from rolljudge.settings import Settings
 from rolljudge.work.code import CodeTest
 from rolljudge_sandbox import open_sandbox
+from tests.support.images import build
 from tests.support.sandboxes import statuses
 
 VERSIONS = Path.home() / ".pyenv/versions"
@@ -32,7 +32,8 @@ def test_other_versions_of_python(python, monkeypatch):
 
 
 def test_numpy_values_cross(docker_client):
-    image = os.environ.get("ROLLJUDGE_TEST_NUMPY_IMAGE") or pytest.skip("set ROLLJUDGE_TEST_NUMPY_IMAGE")
+    recipe = f"FROM {Settings().sandbox_image}\nRUN python3 -m pip install --break-system-packages numpy"
+    image = build("rolljudge-test-numpy", "-", input=recipe)
     code = "import numpy as np\ndef f(text): return eval(text)\ndef double(array): array *= 2"
     tests = [
         "assert f('np.int64(3)') == 3 and f('np.True_') and f('np.float64(0.5)') == 0.5",

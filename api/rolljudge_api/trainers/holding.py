@@ -41,7 +41,7 @@ class Holder:
         deadline = clock() + seconds
         key = uuid.uuid4().hex
         step_id = self._rejoin(owner, request)
-        problem = GaveUp("timed_out", f"No result within {seconds:g} s. Send it again, and add workers.")
+        problem = GaveUp("step_timeout", f"No result within {seconds:g} s. Send it again, and add workers.")
         with contextlib.suppress(TimeoutError):
             # The second of slack is for a Redis that hangs: the caller must hear from us before it hangs up.
             async with asyncio.timeout_at(deadline + 1):

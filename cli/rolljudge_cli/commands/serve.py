@@ -32,5 +32,5 @@ def banner(pipeline: Pipeline, settings: Settings) -> str:
     lines = [f"rolljudge is ready at {pipeline.url} (try {pipeline.url}/web)"]
     lines += [f"  {role}: {description}" for role, description in roles.items()]
     if settings.sandbox != "none" and settings.runs_per_container == 1:
-        lines.append("  For training throughput on Docker, pass --runs-per-container 500.")
+        lines.append("  For training throughput on Docker, pass --runs-per-container 2000.")
     return "\n".join(lines)

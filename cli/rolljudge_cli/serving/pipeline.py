@@ -17,6 +17,7 @@ from rolljudge.store.catalog import Catalog
 from rolljudge.store.cluster import Cluster
 from rolljudge.store.connection import connect_async
 from rolljudge.store.pipelining import Pipelining
+from rolljudge_cli.connecting import local_url
 from rolljudge_cli.serving.child import Child
 from rolljudge_cli.serving.private_redis import private_redis
 from rolljudge_cli.serving.role_process import start_role_process
@@ -55,11 +56,6 @@ def running_pipeline(settings: Settings) -> Iterator[Pipeline]:
             stack.callback(_stop, group)
             children += group
         yield Pipeline(local_url(settings), _wait_for_workers(settings, queues, children), children)
-
-
-def local_url(settings: Settings) -> str:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return str(httpx.URL(scheme="http", host=host, port=settings.port))
 
 
 def _check_port(settings: Settings) -> None:

@@ -100,7 +100,7 @@ def test_a_step_keeps_its_place_between_tries_and_a_failed_one_is_no_reward():
     topic = {"topic": "Cities should ban cars", "side": "FOR"}
     with StandIn(delay=2) as llm, serve("--sandbox", "none", env=llm.environ()) as server:
         gave_up = slime(server, "debate", "Cars are loud. [score=7]", topic, wait=0.1)
-        assert (gave_up.status_code, gave_up.json()["error"]["code"]) == (504, "timed_out")
+        assert (gave_up.status_code, gave_up.json()["error"]["code"]) == (504, "step_timeout")
         assert slime(server, "debate", "Cars are loud. [score=7]", topic).json() == 0.7
         assert server.http.get("/v1/status").json()["counters"]["envs"]["debate"]["steps"]["scored"] == 1
 
