@@ -6,33 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.bodies import ECHO
-from tests.support.pipeline import serve
+from tests.support.pipeline import clean_env, serve
+
+# A caller may ask to wait for no time at all, which the OpenEnv and trainer routes answer with 503 and 504.
+CONFIG = """
+hooks = "tests.support.schema_hooks"
+checks.not_a_server_error.expected-statuses = ["2xx", "3xx", "4xx", 503, 504]
+"""
 
 
 @pytest.fixture(scope="module")
 def target():
-    with serve("--judge", "offline", *ECHO) as server:
+    with serve("--judge", "offline") as server:
         yield server
 
 
 @pytest.mark.parametrize("base", ["", "/envs/debate"])
 def test_schemathesis_finds_nothing(target, base, tmp_path):
-    # No webhook may be sent to whatever host the generator makes up.
-    hooks = tmp_path / "hooks.py"
-    hooks.write_text(
-        "import schemathesis\n"
-        "@schemathesis.hook\n"
-        "def before_call(ctx, case, *_, **__):\n"
-        "    def defuse(value):\n"
-        "        if isinstance(value, dict):\n"
-        "            if isinstance(value.get('webhook_url'), str):\n"
-        "                value['webhook_url'] = 'http://127.0.0.1/'\n"
-        "            value = list(value.values())\n"
-        "        for each in value if isinstance(value, list) else ():\n"
-        "            defuse(each)\n"
-        "    defuse(case.body)\n"
-    )
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
     argv = [Path(sys.executable).with_name("schemathesis"), "run", f"{target.url}{base}/openapi.json"]
     argv += [
         "--url",
@@ -45,7 +36,6 @@ def test_schemathesis_finds_nothing(target, base, tmp_path):
         "coverage,fuzzing",
     ]
     argv += ["--checks", "not_a_server_error,response_schema_conformance", "--suppress-health-check", "all"]
-    env = {"SCHEMATHESIS_HOOKS": "hooks", "PYTHONPATH": str(tmp_path)}
-    result = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=900)
-    assert result.returncode == 0, result.stdout[-6000:] + result.stderr
+    result = subprocess.run(argv, cwd=tmp_path, env=clean_env(), capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stdout[-9000:] + result.stderr
     assert "Unexpected error" not in target.log

@@ -26,6 +26,8 @@ def record(kept):
             )
             debate = client.reset("debate", task={"topic": "Tea is best", "side": "FOR"}, episode_id="debate")
             client.step(debate, {"argument": "Tea is best, because it calms."})
+            step = {"env": "code_debug", "task_id": "double", "action": {"code": "double = abs"}}
+            client.wait_batch(client.submit_batch([step, {"env": "none"}], idempotency_key="kept"))
         shutil.make_archive(kept / "data", "gztar", data, "appendonlydir")
     run_command("rounds", "add", "--demo", cwd=kept).check_returncode()
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,10 @@ def test_episodes_go_on_from_a_data_folder(kept, tmp_path):
         assert (earlier.status, earlier.reward, earlier.action) == ("scored", 0, {"code": "double = abs"})
         assert client.step("code", {"code": "def double(x): return 2 * x"}).done
         assert client.episode("code").rewards == [0, 1]
+        step = {"env": "code_debug", "task_id": "double", "action": {"code": "double = abs"}}
+        batch = client.submit_batch([step, {"env": "none"}], idempotency_key="kept")
+        assert [each.status for each in batch.steps] == ["scored", "failed"]
+        assert batch.steps[0].finished_at < earlier.finished_at + timedelta(minutes=5)
         assert client.step("debate", {"argument": "Tea is cheap."}).observation["attempts_remaining"] == 1
 
 

@@ -20,7 +20,7 @@ def load_signer(settings: Settings) -> tuple[Webhook, str]:
     else:
         path = settings.data_dir / "webhook-secret"
         _create_once(path)
-        secret, source = path.read_text().strip(), f"the secret in {path}"
+        secret, source = path.read_text().strip(), f"the file {path.name} in --data-dir"
     try:
         return Webhook(secret), source
     except Exception:
