@@ -4,6 +4,7 @@ One round serves a submission's `code` tests until something ends it; the next t
 Each `stdin` test has a round of its own, and its expected output never enters the sandbox.
 """
 
+import signal
 import time
 from typing import Literal, get_args
 
@@ -101,6 +102,7 @@ class _Scoring:
             played, limit = self._play(job)
             self.verdicts[place] = (
                 limit
+                or self._killed_for_memory(played)
                 or _program_failure(played, job)
                 or compare_output(played.stdout.decode(errors="replace"), expected, test.float_tolerance)
             )
@@ -125,10 +127,10 @@ class _Scoring:
                 broken = played.events[kinds.index(BROKEN)]
                 self._blame_task(broken, places, done + len(found))
                 found = [Verdict(status="error", message=broken[1])]
-            elif not (found and STOPPED in kinds):
+            elif done + len(found) < len(places) and not (found and STOPPED in kinds):
                 if LOADING not in kinds and limit is None and played.ending == "done":
                     raise RunnerLost("The candidate ended before it had the submission.")
-                found.append(limit or crash_verdict(played, job))
+                found.append(limit or self._killed_for_memory(played) or crash_verdict(played, job))
                 if LOADING not in kinds:
                     self._blame_task([BROKEN, found[0].message, "setup"], places, done)
             if READY not in kinds:  # The import failed, and would again.
@@ -144,6 +146,12 @@ class _Scoring:
         position = int(where) if where.isdecimal() else current
         part = "setup" if where == "setup" or position >= len(places) else f"test {places[position] + 1}"
         raise WorkFailed("broken_task", f"The task's {part} cannot run: {cause.rstrip('.')}. Mend the task.")
+
+    def _killed_for_memory(self, played: Round) -> Verdict | None:
+        """When a container runs out, the kernel may pick the candidate and leave the runner alive."""
+        if played.summary.candidate_code == -signal.SIGKILL and self._runner.ran_out_of_memory():
+            return out_of_memory(self.job)
+        return None
 
     def _may_go_on(self) -> bool:
         return self._seconds_left > 0 and self._waste_left > 0
