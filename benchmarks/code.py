@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -76,16 +77,24 @@ def reused_containers(humaneval):
 
 def container_each(humaneval):
     rows = read_rows(humaneval)
+    sample = rows[::3]
     docker_run = partial(
         _run, ["docker", "run", "--rm", "--network", "none", Settings().sandbox_image, "python3"]
     )
     with serve("--tasks", humaneval, "--sandbox", "docker") as server:
         post = Poster(server)
-        # These first runs use up the containers that were started ahead, so that they flatter no rate.
-        per_second(post.solve, rows[:16], CORES)
-        ours = per_second(post.solve, rows, CORES)
+
+        def our_rate():
+            # These first runs use up the containers that were started ahead, so that they flatter no rate.
+            per_second(post.solve, rows[: 4 * CORES], CORES)
+            return per_second(post.solve, sample, CORES)
+
+        def their_rate():
+            time.sleep(2)  # For the service to finish replacing its containers.
+            return per_second(docker_run, sample, CORES)
+
+        ours, theirs = in_turns(3, our_rate, their_rate)
         our_ms = idle_ms(post.solve, rows[::8], 1)
-    theirs = per_second(docker_run, rows[::2], CORES)
     their_ms = idle_ms(docker_run, rows[::8], 0.2)
     rate = _against("A container each", ours, theirs, "submissions/s", "docker run")
     yield Figure(*rate, "1.5x", ours >= 1.5 * theirs)

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import socket
+import sys
 
 import uvicorn
 import uvloop
@@ -53,6 +54,8 @@ class _Server(uvicorn.Server):
 def run_api(settings: Settings, registry: Registry, redis_url: str) -> None:
     check_exposure(settings)
     registry[settings.default_env]
+    # While a thread reads a large batch or task set, each turn of the event loop waits this long for it.
+    sys.setswitchinterval(0.0003)
     uvloop.run(_serve(Service(settings, registry, redis_url)))
 
 

@@ -116,7 +116,7 @@ class Containers(Backend):
         )
         created = self._api.create_container(
             self._image_id,
-            entrypoint=["python3", "-c", BOOT, "container"],
+            entrypoint=["python3", "-c", BOOT, "once" if self.runs_per_runner == 1 else "often", "container"],
             user="0",
             working_dir="/",
             environment={**ENVIRONMENT, "HOME": "/tmp", "TMPDIR": "/tmp"},

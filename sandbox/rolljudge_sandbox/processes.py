@@ -53,7 +53,7 @@ class _Process(Connection):
         with theirs:
             self._process = subprocess.Popen(
                 # Resolved, so that it is not a virtual environment's, which is inside the project.
-                [os.path.realpath(sys.executable), "-S", "-s", "-c", BOOT, folder],
+                [os.path.realpath(sys.executable), "-S", "-s", "-c", BOOT, "often", folder],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,

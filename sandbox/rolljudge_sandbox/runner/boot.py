@@ -51,4 +51,4 @@ if __name__ == "__main__":
     sys.path[:] = [folder for folder in sys.path if folder.startswith("/")]
     sys.dont_write_bytecode = True
     compiled = _load()
-    __import__(f"{PACKAGE}.server").server.serve(sys.argv[1], compiled)
+    __import__(f"{PACKAGE}.server").server.serve(compiled, *sys.argv[1:])

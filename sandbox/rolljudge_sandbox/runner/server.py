@@ -29,8 +29,11 @@ _FAULT = 70
 _REHEARSAL = "from typing import List\ndef f(*a: List[int]): return [x for x in a if len(x) > 0]"
 
 
-def serve(place: str, compiled: bytes) -> NoReturn:
-    """Run rounds until stdin closes. `place` is "container", or the scratch folder to make on a host."""
+def serve(compiled: bytes, use: str, place: str) -> NoReturn:
+    """Run rounds until stdin closes.
+
+    `use` is "once" or "often". `place` is "container", or the scratch folder to make on a host.
+    """
     preload.load()
     # Made first, since the filter refuses this call: such files could hold memory that no limit counts.
     files = [syscall("memfd_create", name) for name in (b"report", b"stdin", b"stdout", b"stderr")]
@@ -51,8 +54,9 @@ def serve(place: str, compiled: bytes) -> NoReturn:
         os.umask(0)
         server = _Server(jail, files)
         write_all(1, frame(sys.version.split()[0].encode() + b"\n" + compiled))
-        _rehearse()
-        preload.settle()
+        if use == "often":
+            _rehearse()
+            preload.settle()
         while server.run_round():
             pass
     except BrokenPipeError:
