@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,8 +16,23 @@ from docker.types import LogConfig
 
 from rolljudge.settings import Settings
 from rolljudge_sandbox import janitor
-from rolljudge_sandbox.connection import BOOT, ENVIRONMENT, SILENCE_SECONDS, Backend, Connection, RunnerLost
-from rolljudge_sandbox.runner.protocol import MAX_TASKS, MEGABYTE, SCRATCH_BYTES, round_memory, tester_memory
+from rolljudge_sandbox.connection import (
+    BOOT,
+    ENVIRONMENT,
+    SILENCE_SECONDS,
+    Backend,
+    Connection,
+    Round,
+    RunnerLost,
+)
+from rolljudge_sandbox.runner.protocol import (
+    MAX_TASKS,
+    MEGABYTE,
+    SCRATCH_BYTES,
+    Job,
+    round_memory,
+    tester_memory,
+)
 
 _USUAL_MEMORY = 256 * MEGABYTE
 _SCRATCH_MOUNT = f"rw,nosuid,nodev,mode=0777,size={2 * SCRATCH_BYTES},nr_inodes=32768"
@@ -25,6 +41,7 @@ _EXIT_SECONDS = 2
 _ABANDONED_SECONDS = 300
 _SWEEP_SECONDS = 60
 _OOM_NOTICE_SECONDS = 0.3
+_RUNS_BEFORE_PINNING = 10
 
 
 def _container_memory(memory_bytes: int) -> int:
@@ -56,6 +73,9 @@ class Containers(Backend):
         with _engine_errors(_NO_ENGINE):
             pool_size = 2 * settings.sandbox_concurrency + 4
             self._client = docker.from_env(timeout=int(SILENCE_SECONDS), max_pool_size=pool_size)
+            cores = self._client.info()["NCPU"]
+        # With fewer runners than cores, the kernel is better placed to choose among them.
+        self._free_cores = deque(range(cores) if cores == settings.sandbox_concurrency else ())
         self._api = self._client.api
         with _engine_errors(f"The image {self._image} cannot be pulled; pull it or set --sandbox-image."):
             self._image_id = self._find_image()
@@ -87,7 +107,7 @@ class Containers(Backend):
             except BaseException:
                 _remove(self._api, container_id)
                 raise
-            runner = _Container(self._api, container_id, stream)
+            runner = _Container(self._api, container_id, stream, self._free_cores)
             try:
                 self._api.start(container_id)
                 runner.greet(self)
@@ -162,13 +182,27 @@ class Containers(Backend):
 
 
 class _Container(Connection):
-    def __init__(self, api: docker.APIClient, container_id: str, stream: Any) -> None:
+    def __init__(self, api: docker.APIClient, container_id: str, stream: Any, free_cores: deque[int]) -> None:
         # The SDK gives a socket, or a file around one.
         super().__init__(getattr(stream, "_sock", stream))
         self._api, self._id, self._stream = api, container_id, stream
         self._memory = _USUAL_MEMORY
+        self._free_cores = free_cores
+        self._core: int | None = None
         self._pending = bytearray()
         self._stderr = b""
+
+    def play(self, job: Job) -> Round:
+        if self._core is None and self.runs >= _RUNS_BEFORE_PINNING:
+            self._pin()
+        return super().play(job)
+
+    def _pin(self) -> None:
+        """On one core, forks and calls between tester and candidate find their caches warm."""
+        # No core may be free, and a rootless engine refuses. Either way the container only runs slower.
+        with suppress(IndexError, DockerException, OSError):
+            self._core = self._free_cores.pop()
+            self._api.update_container(self._id, cpuset_cpus=str(self._core))
 
     def read_output(self) -> bytes:
         """Docker puts eight bytes before each piece: its stream and its size."""
@@ -210,6 +244,8 @@ class _Container(Connection):
         return self._stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
     def close(self) -> None:
+        if self._core is not None:
+            self._free_cores.append(self._core)
         has_ended = self._end_gently()
         self.hang_up()
         with suppress(OSError, ValueError):
