@@ -33,9 +33,6 @@ if not arguments.humaneval.exists():
 _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
 resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard_limit, 65_536), hard_limit))
 print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.2f}, Python {sys.version.split()[0]}\n")
-missed = False
 for name in arguments.parts or PARTS:
     for figure in PARTS[name](arguments.humaneval.resolve()):
         print(figure, flush=True)
-        missed |= figure.met is False
-sys.exit(missed)

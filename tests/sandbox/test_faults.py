@@ -142,3 +142,24 @@ def test_with_no_engine_auto_says_so_and_docker_refuses(monkeypatch, tmp_path):
         assert "No Docker engine answers" in sandbox.describe()
     with pytest.raises(Unavailable, match="start one or set DOCKER_HOST"):
         opened("docker")
+
+
+def test_long_lived_containers_never_share_a_core_and_hand_theirs_on(docker_client):
+    cores = docker_client.info()["NCPU"]
+    with (
+        opened("docker", runs_per_container=50, sandbox_concurrency=cores) as sandbox,
+        ThreadPoolExecutor(cores) as threads,
+    ):
+
+        def pinned_after_some_runs():
+            runs = threads.map(lambda _: statuses(sandbox, "f = int", "f()"), range(3 * cores))
+            assert all(found == ["passed"] for found in runs)
+            idle = [docker_client.api.inspect_container(runner._id) for runner in list(sandbox._pool._idle)]
+            pins = {each["Id"]: each["HostConfig"]["CpusetCpus"] for each in idle}
+            pinned = {container: core for container, core in pins.items() if core}
+            assert len(set(pinned.values())) == len(pinned)
+            seen.update(pinned)
+            return len(seen) > cores
+
+        seen = set()
+        wait_until(pinned_after_some_runs, seconds=180, what="a replacement to get a core")
