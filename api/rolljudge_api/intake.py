@@ -64,12 +64,13 @@ class Intake:
         for row in rows:
             if isinstance(row, StepRequest) and row.task_id:
                 named[row.env].add(row.task_id)
+        stocked_at = self._sweeper.stocked_at
         found = {
             env: await self._catalog.find(self._registry[env], owner, list(ids)) for env, ids in named.items()
         }
 
         if any(len(found[env]) < len(ids) for env, ids in named.items()):
-            await self._sweeper.require_stock()
+            await self._sweeper.require_stock(stocked_at)
 
         def prepare() -> Submission:
             bodies: dict[str, str] = {}
@@ -88,11 +89,12 @@ class Intake:
     ) -> PinnedTask:
         if choice.task is not None:
             return await self._inline_task_off_the_loop(env, choice.task)
+        stocked_at = self._sweeper.stocked_at
         try:
             task_id = choice.task_id or await self._catalog.choose(env, owner, seed)
             return _named_task(env, task_id, await self._catalog.find(env, owner, [task_id]))
         except NotFound:
-            await self._sweeper.require_stock()
+            await self._sweeper.require_stock(stocked_at)
             raise
 
     async def _inline_task_off_the_loop(self, env: AnyEnvironment, row: dict[str, Any]) -> PinnedTask:

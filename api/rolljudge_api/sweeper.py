@@ -38,10 +38,10 @@ class Sweeper:
     def is_stocked(self) -> bool:
         return self.born is not None and self.born == self.stocked_at
 
-    async def require_stock(self) -> None:
-        """Before a task is called unknown: Redis may have just come back empty."""
+    async def require_stock(self, stocked_at: str | None) -> None:
+        """Before a task is called unknown, as Redis may have been empty. Pass `stocked_at` from before the look."""
         await self.sweep()
-        if not self.is_stocked:
+        if self.born != stocked_at:
             raise Unavailable("tasks_loading", NOT_STOCKED)
 
     def require(self, needs: tuple[Queue, ...]) -> None:

@@ -9,6 +9,7 @@ from websockets.sync.client import connect
 
 from tests.support.bodies import ECHO, echo, error_of
 from tests.support.pipeline import ROLLJUDGE, clean_env, role_process, serve
+from tests.support.waiting import wait_until
 
 ALICE, BOB, JUDGE_KEY = "alice-0123456789", "bob-0123456789", "judge-0123456789"
 
@@ -79,7 +80,7 @@ def test_a_socket_needs_a_key(keyed):
 
 def test_keys_reach_only_the_process_that_needs_them(keyed):
     step = keyed.http.post(f"/key/{ALICE}/v1/steps?wait=60", json=echo())
-    assert step.json()["id"] in keyed.log
+    wait_until(lambda: step.json()["id"] in keyed.log)
     keyed.http.get(f"/key/{ALICE}/no/such/route")
     with pytest.raises(InvalidStatus):
         connect(f"ws://127.0.0.1:{keyed.port}/key/{ALICE}/no/such/socket", proxy=None)

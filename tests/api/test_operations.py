@@ -71,3 +71,11 @@ def test_an_api_answers_while_redis_is_down_and_restocks_one_that_comes_back_emp
                     202
                 }
                 store.kill()
+
+
+def test_a_full_redis_makes_the_api_refuse_and_keep_nothing():
+    with RedisServer() as store, Server("api", "--redis-url", store.url, *ECHO) as api:
+        api.wait_for("/health")
+        store.client().config_set("maxmemory", 1)
+        assert error_of(api.http.post("/v1/steps", json=echo()), 503)["code"] == "redis_full"
+        assert store.client().keys("rolljudge:record:*") == []
