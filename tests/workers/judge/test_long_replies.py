@@ -21,8 +21,6 @@ def test_a_call_that_timed_out_counts_towards_the_days_tokens(
 ):
     judge = open_worker(provider, backing, judge_timeout=0.3, judge_tokens_per_day=room + 100)
     llm.script("hang")
-    with pytest.raises(RetryLater, match="--judge-timeout"):
-        rule(judge)
     with pytest.raises(RetryLater, match="--judge-tokens-per-day"):
         rule(judge)
 
@@ -64,9 +62,19 @@ def test_a_retry_on_any_worker_goes_on_from_the_replies_that_were_discarded(
     assert not (backing and backing.keys("*setbacks*"))
 
 
-def test_a_text_on_which_the_judge_never_stops_writing_fails_as_such(open_worker, llm, monkeypatch):
+@pytest.mark.parametrize("first", ["cut_short", "hang"])
+def test_a_text_on_which_the_judge_never_stops_writing_fails_as_such(open_worker, llm, monkeypatch, first):
     monkeypatch.setattr(caller, "UNUSABLE_TIMEOUTS", 4)
-    llm.script("cut_short", "hang")
+    llm.script(first)
+    llm.server.fault = lambda request: "hang" if request.texts else None
     with pytest.raises(WorkFailed, match="timeout") as raised:
         rule(open_worker(judge_timeout=1))
-    assert (raised.value.code, llm.calls) == ("judge_unreadable", 2)
+    assert (raised.value.code, llm.faulted) == ("judge_unreadable", 2)
+
+
+def test_a_judge_that_stops_answering_is_not_blamed_on_the_text(open_worker, llm, monkeypatch):
+    monkeypatch.setattr(caller, "UNUSABLE_TIMEOUTS", 4)
+    llm.script("cut_short")
+    llm.outage = "hang"
+    with pytest.raises(RetryLater, match="--judge-timeout"):
+        rule(open_worker(judge_timeout=1))

@@ -10,11 +10,12 @@ from uuid import uuid4
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from rolljudge.core.work.base import Call
+from rolljudge.core.work.judging import Ask
 from rolljudge.errors import RetryLater, WaitingTurn, WorkFailed
 from rolljudge_store.rulings import RulingStore, Setback
 from rolljudge_store.throttle import Caps, Ending, Throttle
 from rolljudge_workers.judge.admission import PATIENCE_SECONDS, UNAVAILABLE, Admission
-from rolljudge_workers.judge.prompts import Prompt, UnreadableReply
+from rolljudge_workers.judge.prompts import Prompt, UnreadableReply, ask_prompt
 from rolljudge_workers.judge.provider import Attempt, Completion, FaultKind, Provider, ProviderFault
 from rolljudge_workers.judge.thinking import said
 
@@ -27,6 +28,7 @@ REFUSAL_TRIES = 8
 # A text that keeps the judge writing must fail as such before the step's deadline, which looks like an outage.
 UNUSABLE_TIMEOUTS = 10
 _REPLY_TOKENS = 300
+_CONTROL = ask_prompt(Ask(instructions="Reply with the word OK alone."), "")
 _ENDINGS: dict[FaultKind, Literal["answered", "failed", "blocked"]] = {
     "failed": "failed",
     "timed_out": "failed",
@@ -109,7 +111,7 @@ class Caller:
             reraise=True,
         )
         try:
-            return retrying(self._complete_once, attempt, faults)
+            return retrying(self._complete_or_blame, attempt, faults)
         except (ProviderFault, WaitingTurn):
             # A wait for the retry's turn must not hide the fault, or an outage would pass for a queue.
             if not faults:
@@ -118,11 +120,23 @@ class Caller:
             raise WorkFailed("judge_rejected", faults[-1].reason)
         raise RetryLater(UNAVAILABLE, faults[-1].reason, random.uniform(0.5, 1.5))
 
-    def _complete_once(self, attempt: Attempt, faults: list[ProviderFault]) -> tuple[Completion, float]:
+    def _complete_or_blame(self, attempt: Attempt, faults: list[ProviderFault]) -> tuple[Completion, float]:
+        """A timeout is the text's doing if the judge answers a trivial call, and else an outage."""
+        began = time.monotonic()
+        try:
+            return self._complete_once(attempt, faults), time.monotonic() - began
+        except ProviderFault as fault:
+            if fault.kind != "timed_out":
+                raise
+            tokens = fault.input_tokens, fault.output_tokens
+        self._complete_once(Attempt(_CONTROL, attempt.model, roomy=False), faults)
+        return Completion("", attempt.model, "cut_short", "a timeout", *tokens), time.monotonic() - began
+
+    def _complete_once(self, attempt: Attempt, faults: list[ProviderFault]) -> Completion:
         call_id = uuid4().hex
         with self._admission.admitted(call_id, attempt.estimated_input + _REPLY_TOKENS):
             self._flying.add(call_id)
-            ending, began = Ending("failed", reason="The call to the judge broke off."), time.monotonic()
+            ending = Ending("failed", reason="The call to the judge broke off.")
             try:
                 completion = self._provider.complete(attempt)
                 ending = Ending("answered", completion.input_tokens, completion.output_tokens)
@@ -132,17 +146,14 @@ class Caller:
                     fault.reason += " The call was to --judge-fallback-model."
                 tokens = fault.input_tokens, fault.output_tokens
                 ending = Ending(_ENDINGS[fault.kind], *tokens, fault.retry_after, fault.reason)
-                if fault.kind == "refused":
-                    completion = Completion("", attempt.model, "refused", "a filter", *tokens)
-                elif fault.kind == "timed_out" and attempt.roomy:
-                    completion = Completion("", attempt.model, "cut_short", "a timeout", *tokens)
-                else:
+                if fault.kind != "refused":
                     faults.append(fault)
                     raise
+                completion = Completion("", attempt.model, "refused", "a filter", *tokens)
             finally:
                 self._flying.discard(call_id)
                 self._throttle.settle(call_id, ending)
-        return completion, time.monotonic() - began
+        return completion
 
     def _hopeless(self, setbacks: list[Setback], flaw: str) -> WorkFailed | None:
         stops = [each.stop for each in setbacks]
