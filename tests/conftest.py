@@ -20,6 +20,8 @@ for name in list(os.environ):
     )
     if is_ours or name.startswith(("ANTHROPIC_", "OPENAI_", "AWS_")):
         del os.environ[name]
+# The tests start hundreds of processes, and each would compile the product again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.hookimpl(tryfirst=True)
