@@ -59,3 +59,5 @@ def beside_a_small_one(_):
             )
         steps = json.dumps({"steps": [verbose_step("x" * 6000)] * 10_000}).encode()
         yield beside("a batch of 10,000 steps of 6 KB", "POST", "/v1/batches", steps)
+        steps = json.dumps({"steps": [verbose_step(reply=0)] * 10_000}).encode()
+        yield beside("10,000 steps that are all refused", "POST", "/v1/batches", steps)
