@@ -7,6 +7,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from rolljudge.core.environment import AnyEnvironment, Task
+from rolljudge.core.plain_json import model_json
 from rolljudge.core.task_ids import digest
 from rolljudge.errors import WorkFailed
 
@@ -25,7 +26,7 @@ class PinnedTask:
 
     @classmethod
     def of(cls, task: Task) -> "PinnedTask":
-        json = task.model_dump_json()
+        json = model_json(task)
         return cls(task, json, digest(json))
 
 

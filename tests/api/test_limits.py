@@ -6,10 +6,11 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import ConfigDict, create_model
 
 import rolljudge
 from rolljudge.core import limits
-from rolljudge.core.plain_json import json_pieces
+from rolljudge.core.plain_json import json_pieces, model_json
 from rolljudge.errors import TooLarge
 from rolljudge_api.value_count import ValueCount
 from tests.support.bodies import ECHO, echo, error_of
@@ -169,6 +170,27 @@ def test_brackets_count_only_outside_strings_wherever_a_chunk_ends(value, size):
 def test_json_in_pieces_is_the_same_json(value, sort_keys):
     nested, encoder = {"z": value, "a": {"long": [value] * 40}}, json.JSONEncoder(sort_keys=sort_keys)
     assert "".join(json_pieces(nested, encoder)) == encoder.encode(nested)
+
+
+@given(values, st.floats(), st.text(), st.sampled_from([{}, {"ser_json_inf_nan": "strings"}]))
+def test_a_long_task_keeps_the_json_that_its_id_comes_from(value, number, text, config):
+    model = create_model(
+        "Long", __config__=ConfigDict(config), tests=tuple, limit=float, names=dict[int, str]
+    )
+    task = model(tests=[value, number, text] * 12, limit=number, names={1: text})
+    assert model_json(task) == task.model_dump_json()
+
+
+@pytest.mark.parametrize("size", [3, 2000])
+def test_a_batch_of_nothing_but_bad_rows_is_done_and_listed(server, size):
+    rows = [echo("x", task_id="only", metadata={"row": row}) for row in range(size)]
+    batch = server.http.post("/v1/batches", json={"steps": rows}).json()
+    assert batch["done"]
+    assert [(step["error"]["code"], step["metadata"]["row"]) for step in batch["steps"]] == [
+        ("invalid_action", row) for row in range(size)
+    ]
+    [listed] = server.http.get("/v1/steps?status=failed&env=echo&limit=1").json()["steps"]
+    assert listed["id"] == batch["steps"][-1]["id"]
 
 
 @pytest.mark.parametrize("path", ["/v1/steps", "/v1/envs/echo/tasks"])

@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic_core import to_json
+
 from rolljudge.core import limits
 from rolljudge.errors import InvalidInput, TooLarge
 
@@ -90,6 +93,19 @@ def json_pieces(value: Any, encoder: json.JSONEncoder, levels: int = 2) -> Itera
         yield "}"
     else:
         yield encoder.encode(value)
+
+
+class _AsPydantic(json.JSONEncoder):
+    def encode(self, o: Any) -> str:
+        return to_json(o, inf_nan_mode="null").decode()
+
+
+def model_json(model: BaseModel) -> str:
+    """Exactly `model_dump_json`, which on a large task would let no other thread run for a second."""
+    lengths = [len(value) for value in vars(model).values() if isinstance(value, list | tuple)]
+    if max(lengths, default=0) <= _ITEMS_PER_PIECE or "ser_json_inf_nan" in model.model_config:
+        return model.model_dump_json()
+    return "".join(json_pieces(model.model_dump(mode="json"), _AsPydantic(separators=(",", ":"))))
 
 
 def _has_long_list(value: Any, levels: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rolljudge.core import limits
 from rolljudge.core.environment import AnyEnvironment, Task, TaskT
-from rolljudge.core.plain_json import checked_json
+from rolljudge.core.plain_json import checked_json, model_json
 
 
 def digest(text: str | bytes) -> str:
@@ -23,4 +23,4 @@ def read_task(env: AnyEnvironment, row: Mapping[str, Any]) -> Task:
 def with_id(task: TaskT) -> TaskT:
     if task.task_id:
         return task
-    return task.model_copy(update={"task_id": f"task_{digest(task.model_dump_json())[:16]}"})
+    return task.model_copy(update={"task_id": f"task_{digest(model_json(task))[:16]}"})

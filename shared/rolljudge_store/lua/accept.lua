@@ -14,20 +14,20 @@ local function staged(index)
 end
 
 local added, has_webhook, has_bulk = {}, args.webhook, true
-local missing_tasks, is_checked = {}, {}
+local missing_tasks, task_users = {}, {}
 for index, step in ipairs(args.steps) do
   -- The key of an expired batch is free again, but its steps' ids are not until the archive has them.
-  if args.is_batch and call('ZSCORE', key('unarchived'), step_of_batch(args.id, index - 1)) then
+  if args.is_batch and args.fingerprint ~= '' and call('ZSCORE', key('unarchived'), step_of_batch(args.id, index - 1)) then
     return {'archive_behind'}
   end
   has_webhook = has_webhook or step.webhook
   has_bulk = has_bulk and (not args.staged or call('EXISTS', staged(index)) == 1)
   if step.queue then
     added[step.queue] = (added[step.queue] or 0) + 1
-    if not is_checked[step.task] and call('HEXISTS', key('task', step.task), 'json') == 0 then
+    if not task_users[step.task] and call('HEXISTS', key('task', step.task), 'json') == 0 then
       missing_tasks[#missing_tasks + 1] = step.task
     end
-    is_checked[step.task] = true
+    task_users[step.task] = (task_users[step.task] or 0) + 1
   end
 end
 
@@ -90,38 +90,59 @@ local function create(id, values, webhook)
   store(record(id), values)
 end
 
-if args.is_batch then
-  create(args.id, {size = #args.steps, remaining = #args.steps}, args.webhook)
-  if #args.steps == 0 then
-    finish_batch(args.id)
-  end
-end
-
-local placed = {}
+local lines, rejected, failures = {}, {}, {}
 for index, step in ipairs(args.steps) do
   local id = args.is_batch and step_of_batch(args.id, index - 1) or args.id
   local webhook, rejection = step.webhook, step.error
   step.webhook, step.error = nil, nil
-  step.status, step.deadline, step.batch = 'queued', args.deadline_ms, args.is_batch and args.id or nil
-  step.backlog, step.archive = step.queue, args.archive and 1 or nil
+  step.batch, step.archive = args.is_batch and args.id or nil, args.archive and 1 or nil
   if args.staged then
     call('RENAME', staged(index), record(id))
     call('PERSIST', record(id))
   end
-  create(id, step, webhook)
   if rejection then
-    settle(id, {status = 'failed', code = rejection.code, message = rejection.message})
+    step.status, step.finished, step.code, step.message = 'failed', now, rejection.code, rejection.message
+    create(id, step, webhook)
+    step.env = step.env or call('HGET', record(id), 'env')
+    publish(id, step, step)
+    table.insert(rejected, id)
+    failures[rejection.code] = (failures[rejection.code] or 0) + 1
   else
-    if call('HINCRBY', key('task', step.task), 'users', 1) == 1 then
-      -- An episode that 0.1.0 opened shows only in how long its task was to be kept.
-      if call('TTL', key('task', step.task)) > STAGED_SECONDS then
-        call('HSET', key('task', step.task), 'lasting', 1)
-      end
-      call('PERSIST', key('task', step.task))
+    step.status, step.deadline, step.backlog = 'queued', args.deadline_ms, step.queue
+    create(id, step, webhook)
+    local name = line_of(step.queue, step.needs)
+    lines[name] = lines[name] or {queue = step.queue, needs = step.needs}
+    table.insert(lines[name], id)
+  end
+end
+
+-- Redis does nothing else meanwhile, so what can be done for many steps at once is.
+if args.is_batch then
+  create(args.id, {size = #args.steps, remaining = #args.steps - #rejected}, args.webhook)
+  if args.archive then
+    add_all(key('unarchived'), rejected, now + LINGER_IF_AWAITED_MS)
+  end
+  for code, amount in pairs(failures) do
+    count('failures:' .. code, amount)
+  end
+  if #rejected == #args.steps then
+    finish_batch(args.id)
+  end
+end
+
+for _, ids in pairs(lines) do
+  enqueue(ids.queue, ids.needs, args.owner, ids)
+  add_all(key('deadlines'), ids, now + args.deadline_ms)
+end
+
+for digest, users in pairs(task_users) do
+  local task = key('task', digest)
+  if call('HINCRBY', task, 'users', users) == users then
+    -- An episode that 0.1.0 opened shows only in how long its task was to be kept.
+    if call('TTL', task) > STAGED_SECONDS then
+      call('HSET', task, 'lasting', 1)
     end
-    placed[step.queue] = (placed[step.queue] or 0) + 1
-    enqueue(step.queue, step.needs, args.owner, id, placed[step.queue])
-    call('ZADD', key('deadlines'), now + args.deadline_ms, id)
+    call('PERSIST', task)
   end
 end
 

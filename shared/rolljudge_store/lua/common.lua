@@ -69,6 +69,18 @@ local function store(hash, values)
   call('HSET', hash, unpack(flat))
 end
 
+-- `score` gives the score of the nth member. Lua cannot unpack more than a few thousand values at once.
+local function add_all(zset, members, score)
+  for first = 1, #members, 1000 do
+    local flat = {}
+    for nth = first, math.min(first + 999, #members) do
+      flat[#flat + 1] = type(score) == 'function' and score(nth) or score
+      flat[#flat + 1] = members[nth]
+    end
+    call('ZADD', zset, unpack(flat))
+  end
+end
+
 local function count(name, amount)
   call('HINCRBY', key('metrics'), name, amount or 1)
 end

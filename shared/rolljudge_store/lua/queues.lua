@@ -26,35 +26,36 @@ local function line_size(line)
   return size
 end
 
-local function join_line(queue, needs, id)
+local function join_line(queue, needs, ids)
   local line = line_of(queue, needs)
   if line ~= queue then
     call('SADD', key('lines', queue), needs)
   end
-  call('ZADD', key('waiting', queue), now, id)
+  add_all(key('waiting', queue), ids, now)
   return line
 end
 
 -- A request's nth job runs n rounds after the lane's head, so a later single step passes a long batch.
 -- The fraction keeps each round in order of arrival.
-local function enqueue(queue, needs, lane, id, nth)
-  local line = join_line(queue, needs, id)
+local function enqueue(queue, needs, lane, ids)
+  local line = join_line(queue, needs, ids)
   local jobs = lane_key(line, lane)
   local head = call('ZRANGE', jobs, 0, 0, 'WITHSCORES')[2]
   if not head then
     call('LPUSH', key('turns', line), lane)
   end
-  local round = nth == 1 and not head and 0 or math.floor(head or 0) + nth
-  call('ZADD', jobs, round + now % 1e7 / 1e7, id)
+  add_all(jobs, ids, function(nth)
+    return (nth == 1 and not head and 0 or math.floor(head or 0) + nth) + now % 1e7 / 1e7
+  end)
 end
 
 local function enqueue_ahead(list, queue, id)
-  call('RPUSH', key(list, join_line(queue, call('HGET', record(id), 'needs'), id)), id)
+  call('RPUSH', key(list, join_line(queue, call('HGET', record(id), 'needs'), {id})), id)
 end
 
 local function requeue(queue, id)
   if QUEUES[queue].delivers then
-    enqueue(queue, nil, call('HGET', record(id), 'lane'), id, 1)
+    enqueue(queue, nil, call('HGET', record(id), 'lane'), {id})
   else
     enqueue_ahead('urgent', queue, id)
   end

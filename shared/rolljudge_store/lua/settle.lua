@@ -1,4 +1,4 @@
--- Ends a step. Every way of ending one comes through `settle`, once.
+-- Ends a step. Every way of ending an accepted one comes through `settle`, once.
 
 local EVENTS_KEPT = 20000
 -- Before a step goes to the archive, which is slower to read: longer if its batch or its episode goes on.
@@ -70,6 +70,14 @@ local function send_webhook(id)
   requeue('webhook', hook)
 end
 
+local function publish(id, step, ending)
+  if step.webhook then
+    send_webhook(id)
+  end
+  announce(id, 'owner', step.owner, 'env', step.env, 'task_id', step.task_id or '', 'status', ending.status,
+    'reward', ending.reward or '', 'ms', now - step.accepted)
+end
+
 local function finish_batch(id)
   if call('HEXISTS', record(id), 'webhook') == 1 then
     send_webhook(id)
@@ -110,7 +118,7 @@ local function settle(id, ending)
   end
   if step.status == 'running' then
     end_lease(step.queue, id)
-  elseif step.queue then
+  else
     withdraw(step.queue, step.needs, step.owner, id)
   end
   if step.backlog then
@@ -126,14 +134,11 @@ local function settle(id, ending)
   if step.archive then
     local is_awaited = step.batch or step.episode_id and not ending.done
     call('ZADD', key('unarchived'), now + (is_awaited and LINGER_IF_AWAITED_MS or LINGER_MS), id)
-  elseif step.task then
+  else
     call('HDEL', record(id), 'position', 'task')
     release_task(step.task, step.retention)
   end
-  -- A rejected row of a batch has no task, and its `env` may be any text.
-  if step.task then
-    count('steps:' .. step.env .. ':' .. ending.status)
-  end
+  count('steps:' .. step.env .. ':' .. ending.status)
   if ending.status == 'failed' then
     count('failures:' .. ending.code)
   elseif ending.status == 'scored' then
@@ -145,15 +150,11 @@ local function settle(id, ending)
   if step.episode_id then
     release_episode(id, step, ending)
   end
-  if step.webhook then
-    send_webhook(id)
-  end
-  announce(id, 'owner', step.owner, 'env', step.env, 'task_id', step.task_id or '', 'status', ending.status,
-    'reward', ending.reward or '', 'ms', now - step.accepted)
-  if step.batch and call('HINCRBY', record(step.batch), 'remaining', -1) == 0 then
-    finish_batch(step.batch)
-  else
+  publish(id, step, ending)
+  if not step.batch then
     retire(id)
+  elseif call('HINCRBY', record(step.batch), 'remaining', -1) == 0 then
+    finish_batch(step.batch)
   end
 end
 
