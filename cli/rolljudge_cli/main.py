@@ -1,5 +1,6 @@
 """The entry point. Each module in `commands` is a command, and defines `command`."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -29,8 +30,13 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 def run() -> None:
     # So that `--envs my_module:MyEnv` finds a module in the working folder.
     sys.path.append(str(Path.cwd()))
+    # What imports make is never garbage. Scanning it, then and at exit, takes a third of a short command's time.
+    gc.disable()
+    app = build_app(next(iter(sys.argv[1:]), None))
+    gc.freeze()
+    gc.enable()
     try:
-        build_app(next(iter(sys.argv[1:]), None))(prog_name="rolljudge")
+        app(prog_name="rolljudge")
     except RolljudgeError as error:
         sys.exit(f"rolljudge: {error}")
 
