@@ -51,7 +51,7 @@ class JudgeOptions(ReplyOptions):
 
 class ScreenOptions(JudgeOptions):
     screen: bool = False
-    """Ask closed questions first, and give 0 to a text that is off the task or speaks to the judge."""
+    """Ask closed questions first, and give 0 to a text that is off the task or scores itself."""
 
 
 class JudgedState(State):

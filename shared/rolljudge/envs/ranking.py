@@ -92,8 +92,9 @@ class Ranking(Environment[RankingTask, RankingState, RankingAction]):
         # Sorted and without repeats, so that neither a response's place nor its copies change any score.
         names = {answer: f"response {number}" for number, answer in enumerate(sorted(set(answers)))}
         texts = {name: answer for answer, name in names.items()}
+        rejected = yield from screen(state, texts, gates_for(as_text(task.prompt)), task.rubric.reply_form)
         # A rejected text is kept from the judge, or its orders could still sway the scores of the others.
-        texts |= dict.fromkeys((yield from screen(state, texts, gates_for(as_text(task.prompt)))), "")
+        texts |= dict.fromkeys(rejected, "")
         rulings = yield from compare(task.rubric, texts, task.context, panel=state.panel, fresh=state.fresh)
         ruled = [rulings[names[answer]] for answer in answers]
         rewards = tuple(ruling.fraction for ruling in ruled)

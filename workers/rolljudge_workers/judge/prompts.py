@@ -130,7 +130,7 @@ def _instructions(rubric: Rubric, count: int) -> str:
 def _schema(rubric: Rubric, count: int) -> dict[str, Any]:
     # Enums, because structured output has no numeric bounds. Providers compile each schema that they meet,
     # so it does not change with the order of the labels.
-    scores = {each.name: {"type": "integer", "enum": list(range(each.max + 1))} for each in rubric.criteria}
+    scores = {name: {"type": "integer", "enum": list(allowed)} for name, allowed in rubric.reply_form.items()}
     marks = object_schema({"feedback": {"type": "string"}} | scores)
     return marks if count == 1 else object_schema(dict.fromkeys(_LABELS[:count], marks))
 

@@ -55,6 +55,11 @@ class Rubric(StrictModel):
     def max_total(self) -> int:
         return sum(criterion.max for criterion in self.criteria)
 
+    @property
+    def reply_form(self) -> dict[str, range]:
+        """The scores that each criterion allows."""
+        return {criterion.name: range(criterion.max + 1) for criterion in self.criteria}
+
 
 class Marks(TolerantModel):
     """What one member of the panel gave one text."""

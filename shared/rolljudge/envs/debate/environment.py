@@ -13,7 +13,7 @@ from rolljudge.core.work.judging import Criterion, Rubric, judge
 from rolljudge.core.work.questions import Question
 from rolljudge.envs.debate.models import DebateAction, DebateObservation, DebateState, DebateTask
 from rolljudge.envs.judged import ScreenOptions, has_column, task_fields
-from rolljudge.envs.screening import NO_ORDERS, Gate, related_to, screen
+from rolljudge.envs.screening import Gate, related_to, screen
 from rolljudge.errors import validate
 
 ATTEMPTS = 3
@@ -71,7 +71,7 @@ def _gates(task: DebateTask) -> tuple[Gate, ...]:
     side = Gate(
         "side", question, "The text does not argue the assigned side, so it earns 0.", {"topic": task.topic}
     )
-    return NO_ORDERS, related_to(f"the debate {json.dumps(task.topic, ensure_ascii=False)}"), side
+    return related_to(f"the debate {json.dumps(task.topic, ensure_ascii=False)}"), side
 
 
 class Debate(Environment[DebateTask, DebateState, DebateAction]):
@@ -94,7 +94,7 @@ class Debate(Environment[DebateTask, DebateState, DebateAction]):
         self, task: DebateTask, state: DebateState, action: DebateAction
     ) -> Working[Outcome[DebateState]]:
         rubric, argument = task.rubric or RUBRIC, answer_of(action.argument, state.thinking)
-        if rejected := (yield from screen(state, {"": argument}, _gates(task))):
+        if rejected := (yield from screen(state, {"": argument}, _gates(task), rubric.reply_form)):
             return state.outcome_of(rejected[""].as_ruling(rubric))
         context = briefing(task.topic, task.side)
         ruling = yield from judge(rubric, argument, context, panel=state.panel, fresh=state.fresh)

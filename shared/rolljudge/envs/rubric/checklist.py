@@ -68,10 +68,18 @@ AGREEMENT = (
 )
 
 
+def _named(items: tuple[Item, ...]) -> dict[str, Item]:
+    return {f"item_{number}": item for number, item in enumerate(items, 1)}
+
+
+def reply_form(items: tuple[Item, ...]) -> dict[str, tuple[bool, bool]]:
+    return dict.fromkeys(_named(items), (True, False))
+
+
 def check(
     state: JudgedState, items: tuple[Item, ...], response: str, prompt: str, reference: str | None
 ) -> Working[Outcome[JudgedState]]:
-    named = {f"item_{number}": item for number, item in enumerate(items, 1)}
+    named = _named(items)
     found: InquiryResult = yield Inquire(
         purpose="judge",
         instructions=_INSTRUCTIONS,

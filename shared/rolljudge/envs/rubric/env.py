@@ -13,7 +13,7 @@ from rolljudge.core.work.judging import Prose
 from rolljudge.envs.conversations import Conversation, as_text, summary_of
 from rolljudge.envs.judged import JudgedObservation, JudgedState, Reply, ScreenOptions, task_fields
 from rolljudge.envs.rubric import rows
-from rolljudge.envs.rubric.checklist import AGREEMENT, Checklist, check, nothing_earned
+from rolljudge.envs.rubric.checklist import AGREEMENT, Checklist, check, nothing_earned, reply_form
 from rolljudge.envs.screening import gates_for, screen
 from rolljudge.errors import invalid_task, validate
 
@@ -70,9 +70,10 @@ class OwnRubric(Environment[RubricTask, JudgedState, RubricAction]):
         self, task: RubricTask, state: JudgedState, action: RubricAction
     ) -> Working[Outcome[JudgedState]]:
         response, prompt = answer_of(action.response, state.thinking), as_text(task.prompt)
-        if rejected := (yield from screen(state, {"": response}, gates_for(prompt))):
+        items = task.rubrics or AGREEMENT
+        if rejected := (yield from screen(state, {"": response}, gates_for(prompt), reply_form(items))):
             return nothing_earned(state, *rejected[""])
-        return (yield from check(state, task.rubrics or AGREEMENT, response, prompt, task.reference_answer))
+        return (yield from check(state, items, response, prompt, task.reference_answer))
 
     def observe(self, task: RubricTask, state: JudgedState, progress: Progress) -> RubricObservation:
         return observation_of(task.task_id, task.prompt, state, progress)

@@ -22,7 +22,7 @@ from rolljudge.envs.judged import (
     has_column,
     task_fields,
 )
-from rolljudge.envs.rubric.checklist import Checklist, check
+from rolljudge.envs.rubric.checklist import Checklist, check, reply_form
 from rolljudge.envs.rubric.env import RubricObservation, observation_of
 from rolljudge.envs.rubric.rows import items_of
 from rolljudge.envs.screening import gates_for, screen
@@ -83,7 +83,8 @@ class _RubricEnvironment(Environment[RubricTask, JudgedState, RubricAction]):
     ) -> Working[Outcome[JudgedState]]:
         response, prompt = answer_of(action.response, state.thinking), as_text(task.prompt)
         read = response.strip()[: self._rubric.max_chars]
-        if rejected := (yield from screen(state, {"": read}, gates_for(prompt))):
+        form = reply_form(task.rubrics) if task.rubrics else self._rubric.reply_form
+        if rejected := (yield from screen(state, {"": read}, gates_for(prompt), form)):
             return state.outcome_of(rejected[""].as_ruling(self._rubric))
         if task.rubrics:
             read = read if has_content(read, self._rubric.min_words) else ""
