@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -28,8 +27,7 @@ def test_this_version_is_kept():
 
 @each_release
 def test_episodes_go_on_from_a_data_folder(kept, tmp_path):
-    with tarfile.open(kept / "data.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(kept / "data.tar.gz", tmp_path)
     with (
         serve("--data-dir", tmp_path, "--judge", "offline") as server,
         rolljudge.Client(server.url) as client,

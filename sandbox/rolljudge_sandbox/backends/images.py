@@ -134,4 +134,5 @@ def _create(client: DockerClient, image: str, code: str, *arguments: str) -> Any
 
 
 def _readable_by_all(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="", gname="", mode=0o755, deep=False)
+    member.uid, member.gid, member.uname, member.gname, member.mode = 0, 0, "", "", 0o755
+    return member

@@ -20,7 +20,7 @@ class TableLines:
     def __init__(self, pieces: Iterator[str], separator: str) -> None:
         self._pieces = pieces
         self._separator = separator
-        self._cell = re.compile(rf'(?: *+"(?:[^"]++|"")*+"?)?+[^{separator}]*+([{separator}])?')
+        self._cell = re.compile(rf'(?> *+"(?>[^"]++|"")*+"?)?+[^{separator}]*+([{separator}])?')
         self.start_row()
 
     def start_row(self) -> None:

@@ -10,7 +10,7 @@ from rolljudge.core.work.languages import PYTHON
 _CHARS_READ = 50_000
 _PYTHON_TEXT = re.compile(rf"({STRING})|{COMMENT}")
 _C_TEXT = re.compile(
-    r"""("(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`[^`]*+`?)|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"""
+    r"""("(?>[^"\\\n]++|\\.)*+"?|'(?>[^'\\\n]++|\\.)*+'?|`[^`]*+`?)|//[^\n]*+|/\*(?>[^*]++|\*(?!/))*+(?:\*/)?"""
 )
 _IDLE = re.compile(r"""\s*+(?:assert\b|[rRuU]?['"])""")
 _MAIN = re.compile(r"if\s++__name__\b")

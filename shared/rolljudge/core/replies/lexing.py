@@ -5,9 +5,10 @@ import re
 from typing import NamedTuple
 
 # An unclosed string ends with its line or the text. So a quote always matches, and nothing backtracks.
+# Before Python 3.11.5, a group with `*+` or `++` after it matches wrongly unless it is atomic: `(?>`.
 STRING = "|".join(
-    [rf"{q * 3}(?:[^{q}\\]++|\\[\s\S]?|{q}(?!{q * 2}))*+(?:{q * 3})?" for q in "\"'"]
-    + [rf"{q}(?:[^{q}\\\n]++|\\[\s\S]?)*+{q}?" for q in "\"'"]
+    [rf"{q * 3}(?>[^{q}\\]++|\\[\s\S]?|{q}(?!{q * 2}))*+(?:{q * 3})?" for q in "\"'"]
+    + [rf"{q}(?>[^{q}\\\n]++|\\[\s\S]?)*+{q}?" for q in "\"'"]
 )
 COMMENT = r"#[^\n]*"
 PYTHON_LABEL = r"(?i:python[\d.]*+|py3?\b)"
@@ -21,11 +22,11 @@ PROSE = re.compile(
     |\*\*\w|[-*]\ [\w*`]|\d++\.\ [\w*`]|`|-{{3,}}+$)""",
     re.MULTILINE | re.VERBOSE,
 )
-_COMMENT_LINES = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+")
+_COMMENT_LINES = re.compile(r"(?>[ \t]*+(?:#[^\n]*+)?\n)*+")
 _CODE_START = re.compile(
     r"""[ \t]*+(?:(?:async\ +)?def\ +\w++\ *\(|class\ +\w++\ *[:(]|from\ [\w.]++\ import\b|return\b
     |import\ [\w.]++\ *(?:[,;\#]|as\ |$)|@\w|[rbf]?(?:\"\"\"|''')|[\w.]++[(\[]
-    |\w++(?:,\ *\w++)*+(?::\ *[\w\[\], |.]++)?\ *[-+*/|]?=|(?:for|while|if|with|try)\b[^\n]*:\ *$)""",
+    |\w++(?>,\ *\w++)*+(?::\ *[\w\[\], |.]++)?\ *[-+*/|]?=|(?:for|while|if|with|try)\b[^\n]*:\ *$)""",
     re.MULTILINE | re.VERBOSE,
 )
 _DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w++)|^(\w++) *= *lambda\b", re.MULTILINE)

@@ -12,8 +12,8 @@ _ANNOUNCED = re.compile(
     r"|^#### (?=[-$\d])|答案[是为:：]+\s*+",
     re.IGNORECASE | re.MULTILINE,
 )
-_FORMULA = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$((?:\\.|[^$\\\n])++)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
-_NUMBER = re.compile(r"(?<![\w.^])(-?(?:\d++(?:,\d{3}(?!\d))*+(?:\.\d++)?|\.\d++)(?:/\d++)?%?)(?![\w^])")
+_FORMULA = re.compile(r"\$\$(.+?)\$\$|(?<!\\)\$((?>\\.|[^$\\\n])++)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
+_NUMBER = re.compile(r"(?<![\w.^])(-?(?:\d++(?>,\d{3}(?!\d))*+(?:\.\d++)?|\.\d++)(?:/\d++)?%?)(?![\w^])")
 _NOT_PROSE = re.compile(
     r"\\text\w*\{[^{}]*+\}|\\(?:begin|end)\{\w+\}|\\[a-zA-Z]++|\b(?:sqrt|sin|cos|tan|log|pi)\b"
 )

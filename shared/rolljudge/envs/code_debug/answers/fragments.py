@@ -16,7 +16,7 @@ _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*+")
 _IMPORT = re.compile(r"^[ \t]*+(?:import|from) [^\n]*+", re.MULTILINE)
 _BINDS = re.compile(
     r"^[ \t]*+(?:async +)?(?:def|class) [^\n]*+|\bfor [^\n]{1,200}? in\b|\blambda\b[^:\n]{0,200}+|\bas \w++"
-    r"|(?:^|[;:])[\w ,*()\t]{1,200}+(?::[^=\n]{1,200}+)?=(?!=)(?:[\w ,]{1,200}+=(?!=))*+|\b\w++ *+:=",
+    r"|(?:^|[;:])[\w ,*()\t]{1,200}+(?::[^=\n]{1,200}+)?=(?!=)(?>[\w ,]{1,200}+=(?!=))*+|\b\w++ *+:=",
     re.MULTILINE,
 )
 _DEFINES = re.compile(r"\s*+(?:@|(?:async +)?def |class )")
