@@ -39,7 +39,8 @@ def test_each_case_gets_the_reward_that_it_should(request, tmp_path, name, backe
 @pytest.fixture(scope="module")
 def training_server(docker_client):
     flags = ["--sandbox", "docker", "--runs-per-container", 1000, "--sandbox-packages", "sortedcontainers"]
-    with serve(*flags, "--default-options", "scoring=all") as running:
+    # One LeetCode reference takes about its limit of 10 s, so the machine's speed would decide its reward.
+    with serve(*flags, "--default-options", "scoring=all,cpu_seconds=60") as running:
         yield running
 
 
