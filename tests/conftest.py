@@ -26,14 +26,15 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests stay on one core, to share its servers. Those that build images stay together too."""
+    """A file's tests stay on one core, to share its servers. So do all that need one image, to build it once."""
     for item in items:
-        builds = "image" in item.fixturenames or item.path.parent.name == "deploy"
-        item.add_marker(
-            pytest.mark.xdist_group("images" if builds else f"{item.path.parent.name}/{item.path.stem}")
-        )
+        folder = "deploy" if "image" in item.fixturenames else item.path.parent.name
+        group = folder if folder in ("deploy", "contests") else f"{folder}/{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
     # A long test that started last would leave the other cores idle, and a browser would wait for `deploy`.
-    items.sort(key=lambda item: {"deploy": -1, "chaos": -1, "web": 1}.get(item.path.parent.name, 0))
+    items.sort(
+        key=lambda item: {"deploy": -1, "chaos": -1, "contests": -1, "web": 1}.get(item.path.parent.name, 0)
+    )
 
 
 def pytest_xdist_auto_num_workers():

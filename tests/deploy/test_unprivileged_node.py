@@ -29,6 +29,7 @@ def test_the_recipe_installs_all_it_needs_and_scores():
             if not name.startswith(("PYTHON", "MAMBA", "XDG"))
         }
         variables |= {"HOME": name, "PATH": f"{Path(shutil.which('micromamba')).parent}:/usr/bin:/bin"}
+        variables["PIP_COMPILE"] = "0"  # Most of what it installs is never imported.
         command = [home / "source/deploy/unprivileged-node.sh", "env", "--port", str(port)]
         as_nobody = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         with (
