@@ -36,10 +36,17 @@ def run_each(sandbox, table, **options):
     )
 
 
-def test_limits(sandbox):
+def test_time_limits(sandbox):
     table = {
         "for (;;) sleep(1);": "time_limit",
         "if (!fork()) for (volatile int i;; i = 0); pause();": "time_limit",
+    }
+    assert run_each(sandbox, table, cpu_seconds=0.5) == table
+
+
+def test_other_limits(sandbox):
+    """With time to spare, since filling memory takes CPU too."""
+    table = {
         'for (;;) puts("flood flood flood flood flood flood flood flood");': "output_limit",
         'for (;;) fputs("flood flood flood flood flood flood flood flood", stderr);': "output_limit",
         'static char block[1 << 20]; for (char name[] = "A"; name[0] < 127; name[0]++) for (int i = 0, fd = creat(name, 0666); i < 9; i++) write(fd, block, sizeof block); pause();': "output_limit",  # noqa: E501
@@ -51,7 +58,7 @@ def test_limits(sandbox):
         'puts("held"); return 1;': "crashed",
         'pthread_t t; for (int i = 0; i < 16; i++) if (pthread_create(&t, 0, [](void *) -> void * { return 0; }, 0)) return 1; puts("held");': "passed",  # noqa: E501
     }
-    assert run_each(sandbox, table, cpu_seconds=0.5, memory_mb=64) == table
+    assert run_each(sandbox, table, cpu_seconds=10, memory_mb=64) == table
 
 
 def test_cheats(sandbox):
