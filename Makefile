@@ -12,10 +12,11 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/rolljudge demo
 
-# The library, the store, the API's steps and one kind of sandbox. It needs no Docker.
+# The library, the store, the API's steps and one kind of sandbox. It needs no Docker and no compiler.
 quick: setup
 	$(BIN)/pytest -n auto tests/shared tests/sandbox tests/api/test_steps.py tests/test_docs.py \
-		-k "not (container or docker or not-root or packages or faults or redis_urls or 100_000_rows or clients)"
+		-k "not (container or docker or not-root or packages or faults or redis_urls or 100_000_rows or clients \
+		or contests or huge_tables or every_public_row)"
 
 test: setup
 	$(BIN)/pytest -n auto $(ARGS)
