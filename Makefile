@@ -16,7 +16,7 @@ demo: setup
 quick: setup
 	$(BIN)/pytest -n auto tests/shared tests/sandbox tests/api/test_steps.py tests/test_docs.py \
 		-k "not (container or docker or not-root or packages or faults or redis_urls or 100_000_rows or clients \
-		or contests or huge_tables or every_public_row)"
+		or contests or huge_tables or every_public_row or test_transitions)"
 
 test: setup
 	$(BIN)/pytest -n auto $(ARGS)
