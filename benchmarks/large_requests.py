@@ -18,7 +18,11 @@ def verbose_step(reply="", task="only", **fields):
 
 def _task(megabytes):
     tests = [{"stdin": f"{n} " + "12 34\n" * 1400, "stdout": "1"} for n in range(megabytes * 100)]
-    return {"env": "code_debug", "task": {"tests": tests}, "action": {"code": ""}}
+    return {"task_id": "large", "tests": tests}
+
+
+def _code_step(**fields):
+    return json.dumps({"env": "code_debug", "action": {"code": ""}, **fields}).encode()
 
 
 def beside_a_small_one(_):
@@ -54,9 +58,10 @@ def beside_a_small_one(_):
         yield beside("60 MB of empty lists", "POST", "/v1/steps", lists(20_000_000))
         yield beside("as many as a body may hold", "POST", "/v1/steps", lists(999_000))
         for megabytes in (50, 240):
-            yield beside(
-                f"a task of {megabytes} MB", "POST", "/v1/steps", json.dumps(_task(megabytes)).encode()
-            )
+            yield beside(f"a task of {megabytes} MB", "POST", "/v1/steps", _code_step(task=_task(megabytes)))
+        task = json.dumps(_task(239)).encode()
+        yield beside("adding a task of 239 MB", "POST", "/v1/envs/code_debug/tasks", task)
+        yield beside("the first step that names it", "POST", "/v1/steps", _code_step(task_id="large"))
         steps = json.dumps({"steps": [verbose_step("x" * 6000)] * 10_000}).encode()
         yield beside("a batch of 10,000 steps of 6 KB", "POST", "/v1/batches", steps)
         steps = json.dumps({"steps": [verbose_step(reply=0)] * 10_000}).encode()

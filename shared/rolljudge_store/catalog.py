@@ -1,9 +1,10 @@
 """The tasks that can be named by id: built in, loaded from files, or added by a caller."""
 
+import asyncio
 import random
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -16,12 +17,11 @@ from rolljudge.wire.models import TaskPage, TaskSource
 from rolljudge_store.archive.reader import ArchiveReader
 from rolljudge_store.pipelining import Pipelining
 from rolljudge_store.scripts import PREFIX
-from rolljudge_store.task_bodies import read_task_json_async
+from rolljudge_store.task_bodies import PART_CHARS, read_task_json_async, task_parts
 from rolljudge_store.task_cache import PinnedTask, TaskCache
 
 # Short scripts let steps through while a large set loads.
-_TASKS_PER_WRITE = 200
-_BYTES_PER_WRITE = 2**22
+_TASKS_PER_CALL = 200
 _BY_PRECEDENCE: tuple[TaskSource, ...] = ("added", "files", "builtin")
 
 
@@ -72,19 +72,19 @@ class Catalog:
     async def find(self, env: AnyEnvironment, owner: str, ids: Sequence[str]) -> dict[str, PinnedTask]:
         """The tasks among `ids` that exist."""
         sections = [_section(env, source, owner) for source in _BY_PRECEDENCE]
-        digests = await self._run(operation="find", sections=sections, part="digests", ids=ids)
-        cached = {
-            id_: self.cache.get(env, digest) for id_, digest in zip(ids, digests, strict=True) if digest
-        }
-        found = {id_: pinned for id_, pinned in cached.items() if pinned}
-        unread = [id_ for id_ in cached if id_ not in found]
-        for start in range(0, len(unread), _TASKS_PER_WRITE):
-            some = unread[start : start + _TASKS_PER_WRITE]
-            bodies = await self._run(operation="find", sections=sections, part="tasks", ids=some)
-            found |= {
-                id_: self.cache.parse(env, body) for id_, body in zip(some, bodies, strict=True) if body
-            }
-        return found
+        found = {}
+        async for id_, digest in self._read(sections, "digests", ids):
+            found[id_] = self.cache.get(env, digest)
+        async for id_, body in self._read(sections, "tasks", [id_ for id_ in found if not found[id_]]):
+            if body.startswith("{"):
+                found[id_] = self.cache.parse(env, body)
+                continue
+            parts = [part async for _, part in self._read(sections, "parts", body.split())]
+            if len(parts) == len(body.split()):
+                found[id_] = await asyncio.to_thread(self.cache.parse, env, "".join(parts))
+            elif [now async for _, now in self._read(sections, "tasks", [id_])] != [body]:
+                found |= await self.find(env, owner, [id_])  # It was replaced while we read it.
+        return {id_: pinned for id_, pinned in found.items() if pinned}
 
     async def pinned(self, env: AnyEnvironment, digest: str) -> PinnedTask:
         if cached := self.cache.get(env, digest):
@@ -93,7 +93,7 @@ class Catalog:
         segment: Any = None if json else await self._redis.get(f"{PREFIX}archived:task_{digest}")
         if segment:
             json = (await self._archive.aside(lambda: self._archive.row("tasks", segment, digest)))["task"]
-        return self.cache.parse(env, json)
+        return await asyncio.to_thread(self.cache.parse, env, json)
 
     async def page(
         self, env: AnyEnvironment, owner: str, offset: int, limit: int, source: TaskSource | None = None
@@ -123,13 +123,35 @@ class Catalog:
         )
         return sizes, [from_json(summary) for summary in summaries]
 
+    async def _read(
+        self, sections: list[str], table: str, ids: Sequence[str]
+    ) -> AsyncIterator[tuple[str, str]]:
+        """The entries of `ids` that exist."""
+        start = 0
+        while some := ids[start : start + _TASKS_PER_CALL]:
+            texts = await self._run(
+                operation="find", sections=sections, table=table, ids=some, enough=PART_CHARS
+            )
+            start += len(texts)
+            for id_, text in zip(some, texts, strict=False):
+                if text:
+                    yield id_, text
+
     async def _put(self, placed: Iterable[tuple[str, Entry]], staging: bool) -> set[str]:
         pending: defaultdict[str, list[Entry]] = defaultdict(list)
         size = 0
         for section, entry in placed:
+            if len(entry.body) > PART_CHARS:
+                names = []
+                for number, part in task_parts(entry.body):
+                    names.append(f"{entry.digest}:{number}")
+                    await self._run(
+                        operation="put", section=section, parts={names[-1]: part}, staging=staging
+                    )
+                entry = entry.model_copy(update={"body": " ".join(names)})
             pending[section].append(entry)
             size += len(entry.body)
-            if len(pending[section]) >= _TASKS_PER_WRITE or size >= _BYTES_PER_WRITE:
+            if len(pending[section]) >= _TASKS_PER_CALL or size >= PART_CHARS:
                 await self._run(operation="put", section=section, tasks=pending[section], staging=staging)
                 pending[section], size = [], 0
         for section, entries in pending.items():

@@ -1,5 +1,6 @@
 """A task's JSON in Redis. A large one goes in and comes out in parts, since Redis does one thing at a time."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,11 +16,16 @@ def task_key(task_digest: str) -> str:
     return f"{PREFIX}task:{task_digest}"
 
 
+def task_parts(json: str) -> Iterator[tuple[str, str]]:
+    for number, start in enumerate(range(0, len(json), PART_CHARS), 1):
+        yield str(number), json[start : start + PART_CHARS]
+
+
 def task_fields(json: str) -> Iterator[tuple[str, str]]:
-    starts = range(0, len(json), PART_CHARS)
-    if len(starts) > 1:
-        yield from ((str(number), json[start : start + PART_CHARS]) for number, start in enumerate(starts, 1))
-    yield "json", str(len(starts)) if len(starts) > 1 else json
+    if len(json) > PART_CHARS:
+        yield from task_parts(json)
+        json = str(math.ceil(len(json) / PART_CHARS))
+    yield "json", json
 
 
 def read_task_json(client: redis.Redis, task_digest: str) -> str | None:

@@ -1,56 +1,81 @@
 -- Tasks by id. A section is the tasks of one environment from one source:
 --
---   catalog:SHELF:order      list  ids, as they were added
---   catalog:SHELF:digests    hash  id -> digest, so that a step need not read a task that the API has cached
---   catalog:SHELF:tasks      hash  id -> JSON
---   catalog:SHELF:summaries  hash  id -> what a listing shows
+--   catalog:SECTION:order      list  ids, as they were added
+--   catalog:SECTION:digests    hash  id -> digest, so that a step need not read a task that the API has cached
+--   catalog:SECTION:tasks      hash  id -> JSON, or for a large task the names of its parts, with spaces between
+--   catalog:SECTION:parts      hash  DIGEST:N -> a part of that JSON, from N = 1
+--   catalog:SECTION:summaries  hash  id -> what a listing shows
 --
 -- `args.sections` is in order of precedence: an id on an earlier section hides the same id on a later one.
 
-local PARTS = {'order', 'digests', 'tasks', 'summaries'}
+local TABLES = {'order', 'digests', 'tasks', 'parts', 'summaries'}
 local STAGING_SECONDS = 3600
 
-local function part(section, name)
+local function key_of(section, name)
   return key('catalog', section .. ':' .. name)
 end
 
 local operations = {}
 
-function operations.put()
-  for _, task in ipairs(args.tasks) do
-    if call('HSET', part(args.section, 'digests'), task.id, task.digest) == 1 then
-      call('RPUSH', part(args.section, 'order'), task.id)
+local function put(task)
+  local digests, parts = key_of(args.section, 'digests'), key_of(args.section, 'parts')
+  -- A first part is missing only if another caller has just replaced this task. Theirs is then the later write.
+  if string.sub(task.body, 1, 1) ~= '{' and call('HEXISTS', parts, task.digest .. ':1') == 0 then
+    return
+  end
+  local replaced = call('HGET', digests, task.id)
+  call('HSET', digests, task.id, task.digest)
+  if not replaced then
+    call('RPUSH', key_of(args.section, 'order'), task.id)
+  elseif replaced ~= task.digest then
+    local number = 1
+    while call('HDEL', parts, replaced .. ':' .. number) == 1 do
+      number = number + 1
     end
-    call('HSET', part(args.section, 'tasks'), task.id, task.body)
-    call('HSET', part(args.section, 'summaries'), task.id, task.summary)
+  end
+  call('HSET', key_of(args.section, 'tasks'), task.id, task.body)
+  call('HSET', key_of(args.section, 'summaries'), task.id, task.summary)
+end
+
+function operations.put()
+  for name, text in pairs(args.parts or {}) do
+    call('HSET', key_of(args.section, 'parts'), name, text)
+  end
+  for _, task in ipairs(args.tasks or {}) do
+    put(task)
   end
   if args.staging then
-    for _, name in ipairs(PARTS) do
-      call('EXPIRE', part(args.section, name), STAGING_SECONDS)
+    for _, name in ipairs(TABLES) do
+      call('EXPIRE', key_of(args.section, name), STAGING_SECONDS)
     end
   end
 end
 
 -- Swap a whole section at once, so that no replica sees half of it.
 function operations.replace()
-  if args.staged and call('EXISTS', part(args.staged, 'order')) == 0 then
+  if args.staged and call('EXISTS', key_of(args.staged, 'order')) == 0 then
     return
   end
-  for _, name in ipairs(PARTS) do
-    call('UNLINK', part(args.section, name))
-    if args.staged then
-      call('RENAME', part(args.staged, name), part(args.section, name))
-      call('PERSIST', part(args.section, name))
+  for _, name in ipairs(TABLES) do
+    call('UNLINK', key_of(args.section, name))
+    if args.staged and call('EXISTS', key_of(args.staged, name)) == 1 then
+      call('RENAME', key_of(args.staged, name), key_of(args.section, name))
+      call('PERSIST', key_of(args.section, name))
     end
   end
 end
 
+-- Answers for the first of `args.ids`, and stops once it has `args.enough` bytes.
 function operations.find()
-  local found = {}
+  local found, size = {}, 0
   for index, id in ipairs(args.ids) do
     found[index] = false
     for _, section in ipairs(args.sections) do
-      found[index] = found[index] or call('HGET', part(section, args.part), id)
+      found[index] = found[index] or call('HGET', key_of(section, args.table), id)
+    end
+    size = size + #(found[index] or '')
+    if size >= args.enough then
+      break
     end
   end
   return found
@@ -60,11 +85,11 @@ end
 function operations.page()
   local sizes, summaries, skip = {}, {}, args.offset
   for index, section in ipairs(args.sections) do
-    sizes[index] = call('LLEN', part(section, 'order'))
+    sizes[index] = call('LLEN', key_of(section, 'order'))
     local room = args.limit - #summaries
     if skip < sizes[index] and room > 0 then
-      for _, id in ipairs(call('LRANGE', part(section, 'order'), skip, skip + room - 1)) do
-        summaries[#summaries + 1] = call('HGET', part(section, 'summaries'), id)
+      for _, id in ipairs(call('LRANGE', key_of(section, 'order'), skip, skip + room - 1)) do
+        summaries[#summaries + 1] = call('HGET', key_of(section, 'summaries'), id)
       end
     end
     skip = math.max(0, skip - sizes[index])
