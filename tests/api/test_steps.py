@@ -1,3 +1,4 @@
+import io
 import json
 import uuid
 
@@ -151,8 +152,9 @@ def test_input_past_a_limit_is_refused(server):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_body_past_the_limit_gets_413(server, chunked):
-    body = b" " * (limits.BODY_BYTES + 1)
-    response = server.http.post("/v1/steps", content=iter([body]) if chunked else body)
+    body = io.BytesIO(b" " * (limits.BODY_BYTES + 1))
+    content = iter(lambda: body.read(2**20), b"") if chunked else body
+    response = server.http.post("/v1/steps", content=content)
     assert error_of(response, 413)["code"] == "body_too_large"
 
 

@@ -54,7 +54,6 @@ def request_arguments(request: Request) -> dict[str, Any]:
         "method": request.method,
         "url": request.path,
         "params": request.query,
-        "content": request.body,
         "headers": request.headers,
         "timeout": httpx.Timeout(request.timeout, connect=_CONNECT_SECONDS),
     }

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import io
 import os
 import time
 from collections.abc import AsyncGenerator, Generator, Iterable
@@ -100,9 +101,11 @@ class _BlockingPerformer:
     def perform(self, effect: Effect) -> object:
         try:
             match effect:
-                case effects.Request():
+                case effects.Request(body=body):
+                    # Given bytes, httpx copies all that is left after each write: 5 s of CPU for 250 MB.
+                    content = body and io.BytesIO(body)
                     with self._client._connections.lend(os.getpid()) as http:
-                        return http.request(**request_arguments(effect))
+                        return http.request(content=content, **request_arguments(effect))
                 case effects.Sleep(seconds):
                     time.sleep(seconds)
                 case effects.Connect(address):
@@ -133,7 +136,7 @@ class _AwaitingPerformer:
             match effect:
                 case effects.Request():
                     with self._client._connections.lend(asyncio.get_running_loop()) as http:
-                        return await http.request(**request_arguments(effect))
+                        return await http.request(content=effect.body, **request_arguments(effect))
                 case effects.Sleep(seconds):
                     await asyncio.sleep(seconds)
                 case effects.Connect(address):

@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import multiprocessing
+import tracemalloc
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,6 +22,7 @@ from rolljudge import (
 from rolljudge.client import batches, operations, session
 from rolljudge.client.address import Address
 from rolljudge.core import limits
+from rolljudge.wire.models import Step
 from tests.support.pipeline import Process, Server, free_port
 from tests.support.relay import LOSE_REPLY, Relay
 from tests.support.waiting import wait_until
@@ -230,6 +232,20 @@ def test_threads_and_forks_share_a_client(server):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_large_body_is_sent_without_being_copied(server):
+    body = session.encode(echo(0.5)) + b" " * 2**24
+    with Client(server.url) as client:
+        client.status()
+        tracemalloc.start()
+        try:
+            step = client._drive(client._session.call(Step, "POST", "/v1/steps", body, wait=60))
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert step.reward == 0.5
+    assert peak < len(body) / 4
+
+
 def test_an_async_client_outlives_its_event_loop(server):
     client = AsyncClient(server.url, retry_seconds=0)
     assert inspect.iscoroutinefunction(client.score)
