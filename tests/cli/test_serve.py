@@ -1,10 +1,12 @@
+import contextlib
+
 import psutil
 import pytest
 
 from tests.support.bodies import ECHO, echo, error_of
 from tests.support.commands import run_command
 from tests.support.llm import KEY, StandIn
-from tests.support.pipeline import free_port, role_process, serve
+from tests.support.pipeline import Server, free_port, role_process, serve
 from tests.support.waiting import wait_until
 
 
@@ -115,6 +117,25 @@ def test_a_step_that_keeps_killing_its_worker_ends_as_failed():
         step = server.http.post("/v1/steps?wait=240", json=echo(fault="kill")).json()
         assert (step["status"], step["reward"], step["error"]["code"]) == ("failed", None, "worker_lost")
         assert server.http.post("/v1/steps?wait=90", json=echo()).json()["reward"] == 1
+
+
+def test_a_worker_that_is_killed_while_serve_starts_is_restarted():
+    with Server("serve", "--sandbox", "process", *ECHO) as server:
+        wait_until(lambda: role_process(server, "sandbox")).kill()
+        assert server.wait_for().http.post("/v1/steps?wait=90", json=echo()).json()["reward"] == 1
+
+
+def test_a_worker_that_is_killed_at_every_start_stops_it():
+    def has_given_up():
+        if worker := role_process(server, "sandbox"):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
+        return server.process.poll() is not None
+
+    with Server("serve", "--sandbox", "process") as server:
+        wait_until(has_given_up)
+        assert server.process.returncode == 1
+        assert "The sandbox process could not start" in server.log
 
 
 def test_dot_env_is_read_and_finished_records_expire(tmp_path):

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 _PR_SET_PDEATHSIG = 1
 _STEADY_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 10
+_RESTARTS_AT_START = 3
 
 
 def _end_with_parent() -> None:
@@ -25,6 +26,7 @@ class Child:
         self, name: str, argv: Sequence[str], env: Mapping[str, str], keep_fds: Sequence[int] = ()
     ) -> None:
         self.name = name
+        self._restarts = 0
         self._argv = argv
         self._env = env
         self._keep_fds = keep_fds
@@ -35,6 +37,12 @@ class Child:
     @property
     def exit_code(self) -> int | None:
         return self._process.poll()
+
+    @property
+    def cannot_start(self) -> bool:
+        """One that refuses a setting exits. One that is killed, as a queued step can cause, gets more tries."""
+        code = self.exit_code
+        return code is not None and (code >= 0 or self._restarts >= _RESTARTS_AT_START)
 
     def revive(self) -> None:
         """Call often. A child that keeps dying is restarted ever more slowly."""
@@ -48,6 +56,7 @@ class Child:
             )
         if self._restart_at is not None and now >= self._restart_at:
             self._restart_at = None
+            self._restarts += 1
             self._start()
 
     def ask_to_stop(self) -> None:

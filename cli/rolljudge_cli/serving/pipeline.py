@@ -91,10 +91,12 @@ def _wait_for_workers(settings: Settings, queues: set[str], children: list[Child
     headers = [("authorization", f"Bearer {key.get_secret_value()}") for key in settings.api_keys[:1]]
     with httpx.Client(base_url=local_url(settings), headers=headers, trust_env=False) as client:
         while True:
-            if ended := [child.name for child in children if child.exit_code is not None]:
-                raise Unavailable(
-                    "start_failed", f"The {ended[0]} process could not start. Its message is above."
-                )
+            for child in children:
+                if child.cannot_start:
+                    raise Unavailable(
+                        "start_failed", f"The {child.name} process could not start. Its message is above."
+                    )
+                child.revive()
             try:
                 status = Status.model_validate_json(client.get("/v1/status").raise_for_status().content)
                 has_archiver = status.archive and (status.archive.running or not settings.chosen_archive)
