@@ -9,6 +9,8 @@ from tests.support.commands import run_command
 from tests.support.pipeline import serve
 
 TASK = {"task_id": "double", "entry_points": ["double"], "tests": [{"code": "assert double(2) == 4"}]}
+# The catalog keeps a task of this size in parts.
+LARGE_TASK = {"task_id": "large", "tests": [{"stdin": "1" * 5_000_000, "stdout": "5000000"}]}
 # Redis stores the moment at which each record expires.
 FIFTY_YEARS = 50 * 365 * 86_400
 
@@ -20,7 +22,7 @@ def record(kept):
             serve("--data-dir", data, "--judge", "offline", "--retention", FIFTY_YEARS) as server,
             rolljudge.Client(server.url) as client,
         ):
-            client.add_tasks("code_debug", [TASK])
+            client.add_tasks("code_debug", [TASK, LARGE_TASK])
             client.step(
                 client.reset("code_debug", task_id="double", episode_id="code"), {"code": "double = abs"}
             )

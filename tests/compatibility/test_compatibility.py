@@ -33,7 +33,10 @@ def test_episodes_go_on_from_a_data_folder(kept, tmp_path):
         rolljudge.Client(server.url) as client,
     ):
         wait_until(lambda: (archive := client.status().archive).bytes and not archive.waiting)
-        assert [task["task_id"] for task in client.tasks("code_debug", "added")] == ["double"]
+        large = [] if kept.name == "0.1.0" else ["large"]
+        assert [task["task_id"] for task in client.tasks("code_debug", "added")] == ["double", *large]
+        for task_id in large:
+            assert client.score("code_debug", {"code": "print(len(input()))"}, task_id=task_id).reward == 1
         earlier = client.get(client.episode("code").step_ids[0])
         assert (earlier.status, earlier.reward, earlier.action) == ("scored", 0, {"code": "double = abs"})
         assert client.step("code", {"code": "def double(x): return 2 * x"}).done
@@ -43,7 +46,7 @@ def test_episodes_go_on_from_a_data_folder(kept, tmp_path):
         assert [each.status for each in batch.steps] == ["scored", "failed"]
         assert batch.steps[0].finished_at < earlier.finished_at + timedelta(minutes=5)
         assert client.step("debate", {"argument": "Tea is cheap."}).observation["attempts_remaining"] == 1
-    assert len(archived_ids(tmp_path / "archive")) == 6
+    assert len(archived_ids(tmp_path / "archive")) == 6 + len(large)
 
 
 @each_release
