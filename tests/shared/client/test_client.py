@@ -231,7 +231,6 @@ def test_threads_and_forks_share_a_client(server):
     assert child.exitcode == 0
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_a_large_body_is_sent_without_being_copied(server):
     body = session.encode(echo(0.5)) + b" " * 2**24
     with Client(server.url) as client:
@@ -246,6 +245,7 @@ def test_a_large_body_is_sent_without_being_copied(server):
     assert peak < len(body) / 4
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_an_async_client_outlives_its_event_loop(server):
     client = AsyncClient(server.url, retry_seconds=0)
     assert inspect.iscoroutinefunction(client.score)
